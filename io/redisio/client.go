@@ -1,0 +1,151 @@
+// Package redisio holds every Redis key and script. Redis is only ever a copy of what the database
+// has committed.
+package redisio
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/url"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/rollrank/rollrank/internal/exit"
+	"github.com/rollrank/rollrank/internal/secret"
+	"github.com/rollrank/rollrank/internal/tlsconfig"
+)
+
+const callTimeout = 2 * time.Second
+
+func init() { redis.SetLogger(debugLogger{}) }
+
+// debugLogger quiets go-redis, whose log repeats the errors that it returns.
+type debugLogger struct{}
+
+func (debugLogger) Printf(ctx context.Context, format string, args ...any) {
+	slog.DebugContext(ctx, fmt.Sprintf(format, args...))
+}
+
+// Client talks to one Redis or to a cluster. It finds out which on first use.
+type Client struct {
+	options redis.Options
+	seeds   []string
+	conn    atomic.Pointer[redis.UniversalClient]
+}
+
+// Open returns a client for a redis:// or rediss:// URL, without connecting.
+func Open(location string) (*Client, error) {
+	// No error may quote the URL: with a stray '/', '?' or '#', any part of it can be the password.
+	u, err := url.Parse(location)
+	if err != nil || u.Scheme != "redis" && u.Scheme != "rediss" || u.Hostname() == "" || strings.Contains(u.Path+u.RawQuery+u.Fragment, "@") {
+		return nil, exit.Usage.Errorf("bad Redis URL: write it as redis://user:password@host:port/db or rediss://..., and percent-encode any @ : / ? # %% in the password")
+	}
+	client, err := configure(u)
+	if err != nil {
+		return nil, exit.Usage.Errorf("bad Redis URL: %w", err)
+	}
+	return client, nil
+}
+
+func configure(u *url.URL) (*Client, error) {
+	query := u.Query()
+	certificates, err := tlsconfig.Take(query, u.Hostname())
+	if err != nil {
+		return nil, err
+	}
+	moreSeeds := query["addr"]
+	query.Del("addr")
+	u.RawQuery = query.Encode()
+	options, err := redis.ParseURL(u.String())
+	if err != nil {
+		return nil, err
+	}
+	if certificates != nil {
+		options.TLSConfig = certificates
+	}
+	for _, timeout := range []*time.Duration{&options.DialTimeout, &options.ReadTimeout, &options.WriteTimeout} {
+		if *timeout == 0 {
+			*timeout = callTimeout
+		}
+	}
+	options.ContextTimeoutEnabled, options.DisableIdentity, options.DialerRetries = true, true, 1
+	return &Client{options: *options, seeds: append([]string{options.Addr}, moreSeeds...)}, nil
+}
+
+// OpenRef is Open for DoFns, which carry a reference in place of the URL.
+func OpenRef(ctx context.Context, ref secret.Ref) (*Client, error) {
+	location, err := ref.Resolve(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("find the Redis URL: %w", err)
+	}
+	return Open(location)
+}
+
+// String names the server without its password.
+func (c *Client) String() string { return "Redis at " + c.options.Addr }
+
+// Close releases the connections.
+func (c *Client) Close() error {
+	if conn := c.conn.Load(); conn != nil {
+		return (*conn).Close()
+	}
+	return nil
+}
+
+// Ping checks that Redis answers.
+func (c *Client) Ping(ctx context.Context) error {
+	conn, err := c.connect(ctx)
+	if err != nil {
+		return err
+	}
+	return conn.Ping(ctx).Err()
+}
+
+func (c *Client) connect(ctx context.Context) (redis.UniversalClient, error) {
+	if conn := c.conn.Load(); conn != nil {
+		return *conn, nil
+	}
+	var failures []error
+	for _, seed := range c.seeds {
+		conn, err := c.dial(ctx, seed)
+		if err != nil {
+			failures = append(failures, err)
+			continue
+		}
+		if !c.conn.CompareAndSwap(nil, &conn) {
+			_ = conn.Close()
+		}
+		return *c.conn.Load(), nil
+	}
+	return nil, errors.Join(failures...)
+}
+
+func (c *Client) dial(ctx context.Context, seed string) (redis.UniversalClient, error) {
+	o := c.options
+	o.Addr = seed
+	single := redis.NewClient(&o)
+	err := single.Ping(ctx).Err()
+	if err == nil {
+		err = single.ClusterSlots(ctx).Err()
+		if _, refused := errors.AsType[redis.Error](err); refused {
+			return single, nil
+		}
+	}
+	_ = single.Close()
+	if err != nil {
+		return nil, err
+	}
+	if o.TLSConfig != nil { // Each node has a name of its own to verify.
+		o.TLSConfig = o.TLSConfig.Clone()
+		o.TLSConfig.ServerName = ""
+	}
+	return redis.NewClusterClient(&redis.ClusterOptions{
+		Addrs: c.seeds, Username: o.Username, Password: o.Password, TLSConfig: o.TLSConfig,
+		DialTimeout: o.DialTimeout, ReadTimeout: o.ReadTimeout, WriteTimeout: o.WriteTimeout,
+		ContextTimeoutEnabled: true, DisableIdentity: true, DialerRetries: 1,
+	}), nil
+}

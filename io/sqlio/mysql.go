@@ -1,0 +1,114 @@
+package sqlio
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/go-sql-driver/mysql"
+
+	"github.com/rollrank/rollrank/internal/tlsconfig"
+)
+
+const (
+	connectTimeout = 5 * time.Second
+	silenceTimeout = 5 * time.Minute // A range of a cold table can take minutes to yield its first row.
+	readBufferSize = 64 << 10
+)
+
+func openMySQL(location string) (*DB, error) {
+	config, err := parseMySQL(location)
+	if err != nil {
+		return nil, fmt.Errorf("bad database URL: %w", err)
+	}
+	connector, err := mysql.NewConnector(config)
+	if err != nil {
+		return nil, err
+	}
+	return &DB{
+		DB:       sql.OpenDB(handshakeDeadline{connector, config.Timeout}),
+		address:  fmt.Sprintf("mysql://%s@%s/%s", config.User, config.Addr, config.DBName),
+		user:     config.User,
+		database: config.DBName,
+	}, nil
+}
+
+func parseMySQL(location string) (*mysql.Config, error) {
+	// No error may quote the URL: with a stray '/', '?' or '#', any part of it can be the password.
+	u, err := url.Parse(location)
+	if err != nil || u.Hostname() == "" || len(u.Path) < 2 || strings.Contains(u.Path+u.RawQuery+u.Fragment, "@") {
+		return nil, errors.New("write it as mysql://user:password@host:port/name, and percent-encode any @ : / ? # % in the password")
+	}
+	config := mysql.NewConfig()
+	config.Net, config.Addr = "tcp", net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), "3306"))
+	config.User, config.DBName = u.User.Username(), u.Path[1:]
+	config.Passwd, _ = u.User.Password()
+	config.Timeout, config.ReadTimeout, config.WriteTimeout = connectTimeout, silenceTimeout, silenceTimeout
+	config.ParseTime, config.InterpolateParams = true, true
+	config.Logger = &mysql.NopLogger{} // The same errors are returned.
+	config.DialFunc = dialBuffered
+	// Server defaults for these would shift TIMESTAMP columns, lose writes or cut results short.
+	config.Params = map[string]string{"time_zone": "'+00:00'", "autocommit": "1", "sql_select_limit": "18446744073709551615"}
+
+	options := u.Query()
+	if config.TLS, err = tlsconfig.Take(options, u.Hostname()); err != nil {
+		return nil, err
+	}
+	if config.TLS == nil && u.Hostname() != "localhost" && !net.ParseIP(u.Hostname()).IsLoopback() {
+		config.TLSConfig = "preferred"
+	}
+	for name := range options {
+		switch value := options.Get(name); name {
+		case "tls":
+			config.TLSConfig = value
+		case "connect-timeout":
+			config.Timeout, err = time.ParseDuration(value)
+		case "read-timeout":
+			config.ReadTimeout, err = time.ParseDuration(value)
+			config.WriteTimeout = config.ReadTimeout
+		default:
+			err = errors.New("the options are tls, tls-ca, tls-cert, tls-key, connect-timeout and read-timeout")
+		}
+		if err != nil {
+			return nil, fmt.Errorf("option %q: %w", name, err)
+		}
+	}
+	return config, nil
+}
+
+// bufferedConn saves system calls: the driver asks for only 4 KiB at a time.
+type bufferedConn struct {
+	*net.TCPConn
+	reader *bufio.Reader
+}
+
+func (c bufferedConn) Read(p []byte) (int, error) { return c.reader.Read(p) }
+
+func dialBuffered(ctx context.Context, network, address string) (net.Conn, error) {
+	conn, err := new(net.Dialer).DialContext(ctx, network, address)
+	if tcp, ok := conn.(*net.TCPConn); ok {
+		return bufferedConn{tcp, bufio.NewReaderSize(tcp, readBufferSize)}, nil
+	}
+	return conn, err
+}
+
+// handshakeDeadline extends the connect timeout, which the driver applies to the dial alone, to a
+// server that accepts and then says nothing.
+type handshakeDeadline struct {
+	driver.Connector
+	timeout time.Duration
+}
+
+func (c handshakeDeadline) Connect(ctx context.Context) (driver.Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, c.timeout)
+	defer cancel()
+	return c.Connector.Connect(ctx)
+}
