@@ -1,0 +1,150 @@
+package ranking
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
+
+	"github.com/rollrank/rollrank/internal/rank"
+	"github.com/rollrank/rollrank/internal/secret"
+	"github.com/rollrank/rollrank/io/sqlio"
+	"github.com/rollrank/rollrank/io/sqlio/ranksql"
+	"github.com/rollrank/rollrank/transforms/sums"
+)
+
+func init() {
+	register.DoFn6x1[context.Context, int, func(int, []byte), func(int, []byte), func(int, []byte), func(tally), error](&readFn{})
+	register.Emitter2[int, []byte]()
+	register.Emitter1[tally]()
+	register.Iter1[tally]()
+}
+
+// What one connection may hold: cells still being summed, and packed blocks kept back for a retry.
+const (
+	maxCells     = 1 << 19
+	maxHeldBytes = 32 << 20
+)
+
+// Scan is the plan for reading the bucket tables.
+type Scan struct {
+	Database    secret.Ref
+	Items       [][]ranksql.Range // A worker reads one item at a time...
+	Connections int               // ...on this many connections.
+	Partitions  int               // Of the product ids.
+}
+
+// RangeCount returns the number of ranges in all items.
+func (s Scan) RangeCount() (n int) {
+	for _, item := range s.Items {
+		n += len(item)
+	}
+	return n
+}
+
+// tally is the receipt for one range that was read whole.
+type tally struct {
+	Source       int
+	FirstSegment int
+	Rows         []int64 // By segment.
+	EndedAt      int64   // Unix microseconds.
+}
+
+// readBuckets returns KV<partition, block> for each source, and a tally for each range. One DoFn
+// reads all three, so that they share the connections.
+func readBuckets(s beam.Scope, scan Scan) (views, likes, orders, tallies beam.PCollection) {
+	s = s.Scope("read buckets")
+	items := make([]int, len(scan.Items))
+	for i := range items {
+		items[i] = i
+	}
+	return beam.ParDo4(s, &readFn{Scan: scan}, beam.Reshuffle(s, beam.CreateList(s, items)))
+}
+
+type readFn struct {
+	Scan Scan
+}
+
+// output is blocks of one source, by partition, and the tally if they end a range.
+type output struct {
+	source rank.Source
+	blocks [][]sums.Block
+	tally  *tally
+}
+
+func (fn *readFn) ProcessElement(ctx context.Context, item int, views, likes, orders func(int, []byte), tallies func(tally)) (err error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	// Emitters belong to this goroutine.
+	outputs := make(chan output, fn.Scan.Connections)
+	tables := sync.Pool{New: func() any { return new(sums.Table) }}
+	go func() {
+		defer close(outputs)
+		err = sqlio.ReadRanges(ctx, fn.Scan.Database, fn.Scan.Connections, fn.Scan.Items[item], func(ctx context.Context, db *sqlio.DB, r ranksql.Range) error {
+			table, _ := tables.Get().(*sums.Table)
+			defer tables.Put(table)
+			return fn.sumRange(ctx, db, r, table, outputs)
+		})
+	}()
+	for out := range outputs {
+		emit := [...]func(int, []byte){views, likes, orders}[out.source]
+		for _, blocks := range out.blocks {
+			for partition, block := range blocks {
+				if len(block) > 0 {
+					emit(partition, block)
+				}
+			}
+		}
+		if out.tally != nil {
+			tallies(*out.tally)
+		}
+	}
+	return err
+}
+
+// sumRange holds its blocks back until the range has arrived whole, so that a retry counts nothing
+// twice. A range far larger than planned must let go of them to bound memory, and then cannot be retried alone.
+func (fn *readFn) sumRange(ctx context.Context, db *sqlio.DB, r ranksql.Range, table *sums.Table, outputs chan<- output) error {
+	table.Reset()
+	held, heldBytes, released := output{source: r.Source}, 0, false
+	release := func() error {
+		select {
+		case outputs <- held:
+			held.blocks, heldBytes, released = nil, 0, true
+			return nil
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+	drain := func() {
+		blocks := table.Drain(fn.Scan.Partitions)
+		held.blocks = append(held.blocks, blocks)
+		for _, block := range blocks {
+			heldBytes += len(block)
+		}
+	}
+	rowsBySegment := make([]int64, len(r.Cuts)-1)
+	err := r.Read(ctx, db, func(productID int64, segment int, total rank.Amount, rows int64) error {
+		rowsBySegment[segment-r.FirstSegment] += rows
+		if table.Len() >= maxCells {
+			if drain(); heldBytes >= maxHeldBytes {
+				if err := release(); err != nil {
+					return err
+				}
+			}
+		}
+		return table.Add(productID, segment, total)
+	})
+	switch {
+	case err != nil && released:
+		return fmt.Errorf("cut short after part of it was passed on: %s", err.Error()) // Unwrapped, so that it is not retried.
+	case err != nil:
+		return err
+	}
+	drain()
+	held.tally = &tally{Source: int(r.Source), FirstSegment: r.FirstSegment, Rows: rowsBySegment, EndedAt: time.Now().UnixMicro()}
+	return release()
+}
