@@ -1,0 +1,69 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rollrank/rollrank/internal/doctor"
+	"github.com/rollrank/rollrank/io/redisio"
+	"github.com/rollrank/rollrank/io/sqlio"
+)
+
+func (a *app) doctorCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:     "doctor",
+		Short:   "Check connections, grants, columns, read plans, freshness and the storage zone",
+		Example: "  rollrank doctor --db mysql://user:password@localhost:3306/shop",
+		Args:    cobra.NoArgs,
+	}
+	a.addJSONFlag(command)
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		findings := a.examine(command.Context())
+		err := show(a, findings, func() {
+			var rows []string
+			for _, finding := range findings {
+				rows = append(rows, fmt.Sprintf("%s\t%s\t%s", finding.Level, finding.Subject, finding.Detail))
+				if finding.Fix != "" {
+					rows = append(rows, "\t\t-> "+finding.Fix)
+				}
+			}
+			a.table("\tCHECK\tFINDING", rows)
+		})
+		if err == nil && slices.ContainsFunc(findings, func(f doctor.Finding) bool { return f.Level == doctor.Fail }) {
+			return errors.New("a run would fail: see the findings above")
+		}
+		return err
+	}
+	return command
+}
+
+func (a *app) examine(ctx context.Context) (findings []doctor.Finding) {
+	note := func(subject string, err error, fix string) {
+		if err != nil {
+			findings = append(findings, doctor.Failure(subject, err, fix))
+		}
+	}
+	sources := func(db *sqlio.DB) error {
+		findings = append(findings, doctor.Sources(ctx, db, a.sections.Sources, a.zone.Location, a.storageZone.Location)...)
+		return nil
+	}
+	note("database", a.withDB(ctx, func(db *sqlio.DB) error {
+		findings = append(doctor.Database(ctx, db), a.catalogFindings(ctx, db)...)
+		if a.stores.Replica != "" {
+			return nil
+		}
+		return sources(db)
+	}), "Check --db or ROLLRANK_DB.")
+	if a.stores.Replica != "" {
+		note("replica", withOpened(ctx, sqlio.Open, a.stores.Replica, sources), "Check --replica or ROLLRANK_REPLICA.")
+	}
+	note("redis", a.withRedis(func(redis *redisio.Client) error {
+		findings = append(findings, doctor.Redis(ctx, redis))
+		return nil
+	}), "Check --redis or ROLLRANK_REDIS.")
+	return findings
+}

@@ -1,0 +1,103 @@
+package cli
+
+import (
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rollrank/rollrank/internal/calendar"
+	"github.com/rollrank/rollrank/internal/exit"
+	"github.com/rollrank/rollrank/internal/rank"
+)
+
+type zoneFlag struct{ *time.Location }
+
+func mustZone(name string) zoneFlag {
+	var zone zoneFlag
+	if err := zone.Set(name); err != nil {
+		panic(err)
+	}
+	return zone
+}
+
+func (z *zoneFlag) Type() string { return "ZONE" }
+
+func (z *zoneFlag) Set(name string) (err error) {
+	z.Location, err = calendar.Zone(name)
+	return err
+}
+
+// dateFlag is a date or "yesterday", which is resolved once the zone is known and then stays fixed.
+type dateFlag struct {
+	app  *app
+	text string
+	date *calendar.Date
+}
+
+// dateFlag adds a date flag. It is required unless it has a default.
+func (a *app) dateFlag(command *cobra.Command, name, byDefault, usage string) *dateFlag {
+	flag := a.optionalDateFlag(command, name, usage)
+	command.Flags().Lookup(name).DefValue, flag.text = byDefault, byDefault
+	if byDefault == "" {
+		_ = command.MarkFlagRequired(name)
+	}
+	return flag
+}
+
+func (a *app) optionalDateFlag(command *cobra.Command, name, usage string) *dateFlag {
+	flag := &dateFlag{app: a}
+	command.Flags().Var(flag, name, usage+": 20260414, 2026-04-14 or yesterday")
+	return flag
+}
+
+func (d *dateFlag) String() string { return d.text }
+func (d *dateFlag) Type() string   { return "DATE" }
+
+func (d *dateFlag) Set(text string) error {
+	if d.text, d.date = text, nil; text == "yesterday" {
+		return nil
+	}
+	date, err := calendar.Parse(text)
+	d.date = &date
+	return err
+}
+
+func (d *dateFlag) Date() calendar.Date {
+	if d.date == nil {
+		d.date = new(d.app.yesterday())
+	}
+	return *d.date
+}
+
+// periodsFlag is one period, or all of them by default.
+type periodsFlag []rank.Period
+
+func addPeriodsFlag(command *cobra.Command) *periodsFlag {
+	periods := periodsFlag(rank.Periods[:])
+	command.Flags().Var(&periods, "period", "last7d or last30d (default both)")
+	_ = command.RegisterFlagCompletionFunc("period", cobra.FixedCompletions([]string{"last7d", "last30d"}, cobra.ShellCompDirectiveNoFileComp))
+	return &periods
+}
+
+func (p *periodsFlag) String() string { return "" }
+func (p *periodsFlag) Type() string   { return "PERIOD" }
+
+func (p *periodsFlag) Set(text string) error {
+	period, err := rank.ParsePeriod(text)
+	*p = periodsFlag{period}
+	return err
+}
+
+func parseProductIDs(args ...string) ([]int64, error) {
+	ids := make([]int64, len(args))
+	for i, arg := range args {
+		id, err := strconv.ParseUint(arg, 10, 63)
+		if err != nil {
+			return nil, exit.Usage.Wrap(fmt.Errorf("%q is not a product id: use a whole number from 0 to 2^63-1", arg))
+		}
+		ids[i] = int64(id)
+	}
+	return ids, nil
+}

@@ -1,0 +1,53 @@
+package cli
+
+import (
+	"context"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rollrank/rollrank/io/sqlio"
+	"github.com/rollrank/rollrank/io/sqlio/ranksql"
+)
+
+func (a *app) migrateCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:     "migrate",
+		Short:   "Create the tables that are missing; tables that exist are never altered or dropped",
+		Example: "  rollrank migrate --db mysql://user:password@localhost:3306/shop",
+		Args:    cobra.NoArgs,
+	}
+	withOrders := command.Flags().Bool("catalog", false, "also create the order tables of the catalog API")
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		return a.withNewDB(command.Context(), func(db *sqlio.DB) error {
+			recaps, err := recapSchemas(command.Context(), db)
+			if err != nil {
+				return err
+			}
+			schemas := append(a.rankingSchemas(ranksql.TimeFirst), ingestSchemas()...)
+			created, err := migrate(command.Context(), db, append(append(schemas, a.catalogSchemas(*withOrders)...), recaps...)...)
+			if len(created) > 0 {
+				a.printf("Created %s.\n", strings.Join(created, ", "))
+			}
+			if err == nil {
+				a.printf("%s is up to date.\n", db)
+			}
+			return err
+		})
+	}
+	return command
+}
+
+func (a *app) rankingSchemas(layout ranksql.Layout) []sqlio.Schema {
+	return []sqlio.Schema{sqlio.RunSchema, ranksql.Schema, ranksql.BucketSchema(a.sections.Sources, layout)}
+}
+
+func migrate(ctx context.Context, db *sqlio.DB, schemas ...sqlio.Schema) (created []string, err error) {
+	for _, schema := range schemas {
+		tables, err := db.Migrate(ctx, schema)
+		if created = append(created, tables...); err != nil {
+			return created, err
+		}
+	}
+	return created, nil
+}

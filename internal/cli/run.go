@@ -1,0 +1,95 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/rollrank/rollrank/internal/config"
+	"github.com/rollrank/rollrank/internal/exit"
+	"github.com/rollrank/rollrank/internal/rank"
+	"github.com/rollrank/rollrank/internal/rankjob"
+	"github.com/rollrank/rollrank/io/sqlio"
+	"github.com/rollrank/rollrank/io/sqlio/ranksql"
+	"github.com/rollrank/rollrank/runners"
+)
+
+// rankingJob returns the job with the shared settings, on the direct runner.
+func (a *app) rankingJob(db *sqlio.DB) rankjob.Job {
+	return rankjob.Job{DB: db, Stores: a.stores, Tables: a.sections.Sources, Zone: a.zone.Location, StorageZone: a.storageZone.Location,
+		ListSize: rank.DefaultListSize, Runner: runners.Defaults()}
+}
+
+// rankingLauncher adds the flags of the commands that publish rankings.
+type rankingLauncher struct {
+	*launcher
+	listSize  int
+	overrides rankjob.Overrides
+}
+
+func (a *app) newRankingLauncher(command *cobra.Command) *rankingLauncher {
+	l := &rankingLauncher{launcher: a.newLauncher(command, ranksql.Job)}
+	config.AddSettings(command.Flags(), func(flags *pflag.FlagSet) {
+		flags.IntVar(&l.listSize, "list-size", rank.DefaultListSize, "products in each list")
+	})
+	command.Flags().BoolVar(&l.overrides.Force, "force", false, "publish even if the input looks broken")
+	command.PreRunE = func(*cobra.Command, []string) error {
+		if l.listSize < 1 || l.listSize > rank.MaxListSize {
+			return exit.Usage.Errorf("--list-size must be from 1 to %d", rank.MaxListSize)
+		}
+		return nil
+	}
+	return l
+}
+
+func (l *rankingLauncher) rankingJob(db *sqlio.DB) rankjob.Job {
+	job := l.app.rankingJob(db)
+	job.ListSize, job.Runner = l.listSize, l.runner
+	return job
+}
+
+func (a *app) runCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "run --anchor DATE",
+		Short: "Rank the 7 and 30 days that end with an anchor date, and publish the lists",
+		Example: `  rollrank run --anchor yesterday --catch-up 7
+  rollrank run --anchor 20260414 --runner prism
+  rollrank run --anchor yesterday --dry-run --weights 0.1,0.5,0.4`,
+		Args: cobra.NoArgs,
+	}
+	anchor := a.dateFlag(command, "anchor", "", "the last day of the windows")
+	l := a.newRankingLauncher(command)
+	command.Flags().BoolVar(&l.overrides.Fresh, "fresh", false, "discard the frozen inputs of an unfinished run")
+	catchUp := command.Flags().Int("catch-up", 0, "also publish any missing anchors among this many days before")
+	preview := addPreviewFlags(command)
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		if preview.wanted(command) {
+			return preview.run(command.Context(), l, anchor.Date())
+		}
+		return l.launch(command.Context(), func(ctx context.Context, db *sqlio.DB) ([]sqlio.Run, error) {
+			return l.rankingJob(db).Run(ctx, anchor.Date(), *catchUp, l.overrides)
+		})
+	}
+	return command
+}
+
+func (a *app) backfillCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "backfill --from DATE --to DATE",
+		Short: "Publish every anchor of a range from one scan",
+		Example: `  rollrank backfill --from 20260316 --to 20260414
+  rollrank backfill --from 20260101 --to yesterday --missing`,
+		Args: cobra.NoArgs,
+	}
+	from, to := a.dateFlag(command, "from", "", "the first anchor"), a.dateFlag(command, "to", "", "the last anchor")
+	l := a.newRankingLauncher(command)
+	command.Flags().BoolVar(&l.overrides.Fresh, "fresh", false, "use the current weights, not those that each anchor was published with")
+	missing := command.Flags().Bool("missing", false, "only anchors that have never been published")
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		return l.launch(command.Context(), func(ctx context.Context, db *sqlio.DB) ([]sqlio.Run, error) {
+			return l.rankingJob(db).Backfill(ctx, rankjob.Range{From: from.Date(), To: to.Date()}, *missing, l.overrides)
+		})
+	}
+	return command
+}
