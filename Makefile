@@ -1,0 +1,72 @@
+export CGO_ENABLED := 0
+
+LINTER_VERSION := v2.15.0
+SUITE_TAGS := flink,kafka,chromium,deploy,mariadb
+WITH_SERVERS := go run ./testing/servertest/withservers
+BENCHES := ranking serve catalog ingest recap
+VERSION = $(shell git describe --tags --always --dirty)
+PLATFORMS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
+
+.PHONY: build servers test test-race test-faults test-mariadb test-flink test-flink-cluster test-kafka test-console test-deploy lint bench dist
+
+build:
+	go build -o bin/rollrank ./cmd/rollrank
+
+servers:
+	@{ command -v mysqld && command -v redis-server; } >/dev/null || $(MAKE) --no-print-directory -s .tools/servers
+
+.tools/servers:
+	testing/tools/conda-install $@ mysql-server=8.4 redis-server
+
+.tools/mariadb:
+	testing/tools/conda-install $@ mariadb
+
+.tools/bin/golangci-lint:
+	GOBIN=$(CURDIR)/.tools/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINTER_VERSION)
+
+test: build servers
+	$(WITH_SERVERS) go test -count=1 ./...
+
+test-race: build servers
+	CGO_ENABLED=1 $(WITH_SERVERS) go test -count=1 -race -timeout 30m ./...
+
+test-faults: build servers
+	go test -count=1 -timeout 60m -v -run TestSeededFaults ./testing/faults -faults 200
+
+test-mariadb: build servers .tools/mariadb
+	go test -count=1 -tags mariadb -run MariaDB ./testing/rankingtest
+
+test-flink: build servers
+	testing/flinktest/run
+
+test-flink-cluster: build servers
+	testing/flinktest/run cluster
+
+test-kafka: build servers
+	testing/kafkatest/run
+
+test-console: build servers
+	testing/consoletest/run
+
+test-deploy: build
+	testing/deploytest/run
+
+lint: .tools/bin/golangci-lint
+	.tools/bin/golangci-lint run --build-tags $(SUITE_TAGS)
+	go vet -tags $(SUITE_TAGS) ./...
+
+# One suite at a time, even under make -j. Pass flags to one with: make bench-ranking ARGS=-30m
+bench:
+	for suite in $(BENCHES); do $(MAKE) bench-$$suite || exit; done
+
+bench-%: build .tools/servers
+	go run ./testing/bench/$* $(ARGS)
+
+dist:
+	for platform in $(PLATFORMS); do \
+		name=rollrank-$(VERSION)-$$platform; \
+		GOOS=$${platform%-*} GOARCH=$${platform#*-} go build -o dist/$$name/rollrank \
+			-ldflags "-s -w -X github.com/rollrank/rollrank/internal/cli.version=$(VERSION)" ./cmd/rollrank && \
+		cp -R README.md CHANGELOG.md docs deploy dist/$$name && \
+		tar -czf dist/$$name.tar.gz -C dist $$name && rm -r dist/$$name || exit; \
+	done
