@@ -55,7 +55,7 @@ lint: .tools/bin/golangci-lint
 	.tools/bin/golangci-lint run --build-tags $(SUITE_TAGS)
 	go vet -tags $(SUITE_TAGS) ./...
 
-# One suite at a time, even under make -j. Pass flags to one with: make bench-ranking ARGS=-30m
+# One suite at a time, even under make -j. Pass flags to one with: make bench-ranking ARGS=-cases=30M
 bench:
 	for suite in $(BENCHES); do $(MAKE) bench-$$suite || exit; done
 

@@ -1,0 +1,88 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/rollrank/rollrank/internal/rank"
+	"github.com/rollrank/rollrank/io/sqlio"
+	"github.com/rollrank/rollrank/io/sqlio/ranksql"
+	"github.com/rollrank/rollrank/testing/bench/benchkit"
+)
+
+var layouts = []ranksql.Layout{ranksql.TimeFirst, ranksql.ProductFirst}
+
+// seedFlags holds the flags of `rollrank seed` for each data set.
+var seedFlags = map[string]string{
+	"S":       "--size S",
+	"XL":      "--size XL",
+	"10M":     "--rows 10000000 --products 300000",
+	"30M":     "--rows 30000000 --products 1000000",
+	"month":   "--rows 1000000 --products 30000",
+	"year":    "--rows 13166667 --products 30000 --days 395", // The same, and a year before it.
+	"59 days": "--rows 19666667 --products 300000 --days 59", // 10M in each of 30 windows.
+	"uniform": "--rows 3000000 --products 300000 --skew 0",
+	"sparse":  "--rows 3000000 --products 300000 --sparse-ids",
+}
+
+// dataset is a seeded database.
+type dataset struct {
+	*sqlio.DB
+	name string
+	env  []string
+}
+
+func (b *bench) open(ctx context.Context, name string, layout ranksql.Layout) (dataset, error) {
+	database := strings.NewReplacer(" ", "_", "-", "_").Replace(strings.ToLower(fmt.Sprintf("%s_%s", layout, name)))
+	url, err := benchkit.Dataset(ctx, b.mysql, database, func(url string) error {
+		args := append([]string{"seed", "--db", url, "--anchor", anchor.String(), "--layout", string(layout)}, strings.Fields(seedFlags[name])...)
+		if _, err := benchkit.Rollrank(nil, args...); err != nil {
+			return err
+		}
+		return analyze(ctx, url)
+	})
+	if err != nil {
+		return dataset{}, err
+	}
+	db, err := sqlio.Open(url)
+	if err != nil {
+		return dataset{}, err
+	}
+	d := dataset{db, fmt.Sprintf("%s, %s", name, layout), []string{"ROLLRANK_DB=" + url, "ROLLRANK_REDIS=" + b.redis.URL()}}
+	return d, d.useGroups(ctx, 1)
+}
+
+func analyze(ctx context.Context, url string) error {
+	db, err := sqlio.Open(url)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	tables := rank.StandardTables()
+	return benchkit.Exec(ctx, db, fmt.Sprintf("ANALYZE TABLE %s, %s, %s", tables.Views.Table, tables.Likes.Table, tables.Orders.Table))
+}
+
+// useGroups leaves control and count-1 experiments.
+func (d dataset) useGroups(ctx context.Context, count int) error {
+	_, err := d.ExecContext(ctx, "DELETE FROM ranking_weight_config")
+	for n := 1; n < count && err == nil; n++ {
+		_, err = ranksql.AddGroup(ctx, d.DB, fmt.Sprintf("trial-%d", n), rank.Weights{View: 0.02 * float64(n), Like: 0.3, Order: float64(n)}, 1)
+	}
+	return err
+}
+
+// command returns a contender that runs the binary, and raises *peakMB to its memory if peakMB is not nil.
+func (d dataset) command(peakMB *int64, args ...string) func() error {
+	return func() error {
+		peak, err := benchkit.Rollrank(d.env, args...)
+		if peakMB != nil {
+			*peakMB = max(*peakMB, peak)
+		}
+		return err
+	}
+}
+
+func (d dataset) run(peakMB *int64, flags ...string) func() error {
+	return d.command(peakMB, append([]string{"run", "--anchor", anchor.String()}, flags...)...)
+}

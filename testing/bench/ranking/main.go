@@ -1,0 +1,71 @@
+// Command ranking times the whole `rollrank run` process beside its baselines, on the same server and
+// data, and checks that the rankings agree.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/rollrank/rollrank/internal/calendar"
+	"github.com/rollrank/rollrank/internal/rank"
+	"github.com/rollrank/rollrank/testing/bench/benchkit"
+	"github.com/rollrank/rollrank/testing/servertest"
+)
+
+var (
+	anchor = calendar.Of(time.Date(2026, 4, 14, 0, 0, 0, 0, time.UTC))
+	window = rank.Inputs{}.At(anchor, time.FixedZone("KST", 9*60*60))
+)
+
+type bench struct {
+	mysql   servertest.MySQLServer
+	redis   *servertest.RedisServer
+	rounds  int
+	targets benchkit.Targets
+}
+
+func main() {
+	cases := flag.String("cases", "S,XL,10M,history,backfill", "which to run; also 30M, uniform and sparse")
+	rounds := flag.Int("rounds", 5, "timings of which the median is taken")
+	flag.Parse()
+	if err := run(context.Background(), strings.Split(*cases, ","), *rounds); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run(ctx context.Context, cases []string, rounds int) (err error) {
+	b := &bench{rounds: rounds}
+	if b.mysql, err = benchkit.MySQL("ranking", raisedLimits...); err != nil {
+		return err
+	}
+	defer b.mysql.Stop()
+	if b.redis, err = servertest.StartRedis(os.TempDir(), "--appendonly", "no"); err != nil {
+		return err
+	}
+	defer b.redis.Kill()
+	benchkit.Header("Data", "rollrank", "10 groups", "prism", "Floor", "Tuned SQL", "Java method", "Peak memory")
+	for _, name := range cases {
+		for _, layout := range layouts {
+			switch {
+			case name == "history":
+				err = b.history(ctx, layout)
+			case name == "backfill":
+				err = b.backfill(ctx, layout)
+			case seedFlags[name] != "":
+				err = b.nightly(ctx, name, layout)
+			default:
+				err = fmt.Errorf("unknown case %q", name)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	b.targets.Print()
+	return nil
+}
