@@ -3,16 +3,13 @@ package runners
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
-	"strings"
 	"sync"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	beamlog "github.com/apache/beam/sdks/v2/go/pkg/beam/log"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners/direct" //nolint:staticcheck // Deprecated, but the fastest way to run in one process.
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners/prism"
 	"github.com/spf13/pflag"
 
 	"github.com/rollrank/rollrank/internal/secret"
@@ -83,38 +80,21 @@ func (o Options) Credentials(stores Stores) Credentials {
 	return credentials
 }
 
-var initBeam = sync.OnceFunc(func() {
-	beamlog.SetLogger(debugLogger{})
-	beam.Init()
-})
-
-type debugLogger struct{}
-
-func (debugLogger) Log(ctx context.Context, _ beamlog.Severity, _ int, message string) {
-	slog.DebugContext(ctx, message)
-}
-
-// Run executes a pipeline. A nil error does not prove success, since a cancelled job returns one too.
+// Run executes a pipeline, and stops it if ctx ends. A nil error does not prove success: only the
+// record that the sink commits does.
 func (o Options) Run(ctx context.Context, jobName string, pipeline *beam.Pipeline) (err error) {
 	initBeam()
 	slog.DebugContext(ctx, "starting the pipeline", "job", jobName, "runner", o.Name)
 	if o.Name == Prism {
-		_, err = prism.Execute(ctx, pipeline)
+		err = runOnPrism(ctx, jobName, pipeline)
 	} else {
 		_, err = direct.Execute(ctx, pipeline)
 	}
 	return rootCause(ctx, err)
 }
 
-// rootCause strips the layers of text that Beam wraps around a DoFn's error.
-func rootCause(ctx context.Context, err error) error {
-	if err == nil {
-		return nil
-	}
-	slog.DebugContext(ctx, "the pipeline failed", "error", err)
-	const marker = "] failed:"
-	if at := strings.LastIndex(err.Error(), marker); at >= 0 {
-		return errors.New(strings.TrimSpace(err.Error()[at+len(marker):]))
-	}
-	return err
-}
+var initBeam = sync.OnceFunc(func() {
+	beamlog.SetLogger(debugLogger{})
+	defer setDefaultLogger(slog.Default()) // Init installs one of its own.
+	beam.Init()
+})

@@ -1,0 +1,5 @@
+package runners
+
+import "syscall"
+
+func confineToLoopback(socket int) error { return syscall.BindToDevice(socket, "lo") }
