@@ -1,0 +1,103 @@
+package catalogsql
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"strings"
+
+	"github.com/rollrank/rollrank/internal/catalog"
+	"github.com/rollrank/rollrank/internal/catalogseed"
+	"github.com/rollrank/rollrank/internal/exit"
+	"github.com/rollrank/rollrank/internal/progress"
+	"github.com/rollrank/rollrank/io/sqlio"
+)
+
+const seedMark = "seed.catalog"
+
+// seedTable is a table to fill. digest is an expression whose sum moves when a row is edited.
+type seedTable struct {
+	name, into, digest string
+	count              int
+	row                func(i int) []any
+}
+
+func seedTables(shop catalogseed.Shop) []seedTable {
+	type place struct{ order, item int }
+	var items []place
+	for i, order := range shop.Orders {
+		for j := range order.Items {
+			items = append(items, place{i, j})
+		}
+	}
+	const state = " + LENGTH(status) + (deleted_at IS NULL)"
+	return []seedTable{
+		{"brands", intoBrands, "LENGTH(name)" + state, len(shop.Brands), func(i int) []any { return brandValues(shop.Brands[i]) }},
+		{"products", intoProducts, "LENGTH(name) + base_price + like_count" + state, len(shop.Products), func(i int) []any { return productValues(shop.Products[i]) }},
+		{"orders", intoOrders, "total_amount" + state, len(shop.Orders), func(i int) []any { return orderValues(shop.Orders[i]) }},
+		{"order_items", intoOrderItems, "unit_price + quantity", len(items), func(i int) []any {
+			order := &shop.Orders[items[i].order]
+			return itemValues(int64(i+1), order.ID, order.Items[items[i].item])
+		}},
+	}
+}
+
+// Seed fills the empty tables in one transaction, so an interrupted seed leaves nothing. It returns
+// false if they already hold an earlier seed, and refuses any other rows.
+func (s Store) Seed(ctx context.Context, shop catalogseed.Shop) (filled bool, err error) {
+	tables := seedTables(shop)
+	err = s.db.Write(ctx, func(tx *sql.Tx) error {
+		if err := s.raise(ctx, tx, catalog.EverythingScope); err != nil { // Its lock also makes a second seed wait.
+			return err
+		}
+		found, occupied, err := fingerprint(ctx, tx, tables)
+		if err != nil {
+			return err
+		}
+		if filled = len(occupied) == 0; filled {
+			return s.fill(ctx, tx, tables)
+		}
+		seeded, err := sqlio.Meta(ctx, tx, seedMark)
+		if err == nil && found != seeded {
+			err = exit.Usage.Errorf("the catalog (%s) holds rows that seed did not write, and seed will not touch them: use an empty database", strings.Join(occupied, ", "))
+		}
+		return err
+	})
+	if err == nil && filled && !s.db.Embedded { // Otherwise the optimiser goes by the empty tables for a while.
+		_, err = s.db.ExecContext(ctx, "ANALYZE TABLE brands, products, orders, order_items")
+	}
+	return filled, err
+}
+
+func (s Store) fill(ctx context.Context, tx *sql.Tx, tables []seedTable) error {
+	for _, table := range tables {
+		stop := progress.Start("seeding "+table.name, int64(table.count))
+		err := s.insertAll(ctx, tx, table.into, table.count, func(i int) []any {
+			progress.Add(1)
+			return table.row(i)
+		})
+		if stop(); err != nil {
+			return fmt.Errorf("seed %s: %w", table.name, err)
+		}
+	}
+	seeded, _, err := fingerprint(ctx, tx, tables)
+	if err != nil {
+		return err
+	}
+	return s.db.SetMeta(ctx, tx, seedMark, seeded)
+}
+
+// fingerprint sums the tables up, and names those that have rows.
+func fingerprint(ctx context.Context, tx *sql.Tx, tables []seedTable) (sums string, occupied []string, err error) {
+	for _, table := range tables {
+		var count int64
+		var digest sql.NullString
+		if err := tx.QueryRowContext(ctx, "SELECT COUNT(*), SUM(id % 1000003 + "+table.digest+") FROM "+table.name).Scan(&count, &digest); err != nil {
+			return "", nil, err
+		}
+		if sums += fmt.Sprintf("%d %s;", count, digest.String); count > 0 {
+			occupied = append(occupied, table.name)
+		}
+	}
+	return sums, occupied, nil
+}
