@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"runtime"
 	"strconv"
 	"sync"
 	"syscall"
@@ -42,6 +43,9 @@ func runOnPrism(ctx context.Context, jobName string, pipeline *beam.Pipeline) er
 
 // prismService starts the one server of this process. Prism offers no way to stop it.
 var prismService = sync.OnceValues(func() (jobpb.JobServiceClient, error) {
+	// Two of prism's goroutines spin while a final DoFn runs. With no processor to spare, Go would
+	// notice each reply from the database only at its next 10 ms check.
+	runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 2)
 	ctx := context.Background()
 	service, err := prism.CreateJobServer(ctx, prism.Options{})
 	if err != nil {
