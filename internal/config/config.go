@@ -125,6 +125,9 @@ func readFile(path string, known []string) (file, error) {
 	if err := decoder.Decode(&stored); err != nil && !errors.Is(err, io.EOF) {
 		return stored, fmt.Errorf("%w\nSee docs/commands.md for the keys", err)
 	}
+	if decoder.Decode(new(yaml.Node)) == nil {
+		return stored, errors.New("it holds more than one document: remove the --- line")
+	}
 	return stored, stored.check(known)
 }
 

@@ -4,6 +4,7 @@ package doctor
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -44,10 +45,10 @@ func Failure(subject string, err error, fix string) Finding {
 func Database(ctx context.Context, db *sqlio.DB) []Finding {
 	findings := []Finding{{Level: OK, Subject: "database", Detail: "connected to " + db.String()}}
 	healthy := len(findings)
+	for _, table := range slices.Concat([]sqlio.Table{sqlio.MetaTable}, sqlio.RunSchema.Tables, ranksql.Schema.Tables) {
+		findings = append(findings, checkTable(ctx, db, table)...)
+	}
 	for _, schema := range []sqlio.Schema{sqlio.RunSchema, ranksql.Schema} {
-		for _, table := range schema.Tables {
-			findings = append(findings, checkTable(ctx, db, table)...)
-		}
 		if err := db.RequireSchema(ctx, schema); err != nil && len(findings) == healthy {
 			findings = append(findings, Failure("tables", err, "Run `rollrank migrate`."))
 		}

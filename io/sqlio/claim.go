@@ -64,7 +64,7 @@ func (db *DB) Begin(ctx context.Context, locks *Locks, run Run, freeze func(tx *
 		claim.Holder = locks.holder
 	}
 	run.Status, run.Stage, run.StartedAt = Running, StagePlan, time.Now()
-	err := db.Write(ctx, func(tx *sql.Tx) error {
+	err := db.writeAnchor(ctx, func(tx *sql.Tx) error {
 		_, err := tx.ExecContext(ctx, "INSERT INTO rollrank_anchors (job, anchor_date, token, run_id) VALUES (?, ?, 1, 0)"+
 			db.OnConflict("token = token + 1"), run.Job, run.Anchor)
 		if err != nil {
@@ -94,6 +94,26 @@ func (db *DB) Begin(ctx context.Context, locks *Locks, run Run, freeze func(tx *
 		return tx.QueryRowContext(ctx, "SELECT token FROM rollrank_anchors"+anchorRow, run.Job, run.Anchor).Scan(&claim.Token)
 	})
 	return claim, err
+}
+
+// writeAnchor is Write for transactions that lock an anchor's row, which must not outlive their run.
+func (db *DB) writeAnchor(ctx context.Context, work func(*sql.Tx) error) error {
+	if db.Embedded {
+		return db.Write(ctx, work)
+	}
+	return db.Write(ctx, func(tx *sql.Tx) error {
+		session, err := endWhenSilent(ctx, tx)
+		if err != nil {
+			return err
+		}
+		// The server does not notice a closed connection while a statement waits, and would keep its locks.
+		if err = work(tx); err != nil && ctx.Err() != nil {
+			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), connectTimeout)
+			defer cancel()
+			_, _ = db.ExecContext(ctx, fmt.Sprint("KILL ", session))
+		}
+		return err
+	})
 }
 
 func closeAbandoned(ctx context.Context, tx *sql.Tx, run Run) error {
@@ -131,7 +151,7 @@ func (db *DB) FencedShared(ctx context.Context, claim Claim, work func(*sql.Tx, 
 }
 
 func (db *DB) fenced(ctx context.Context, claim Claim, lockClause string, work func(*sql.Tx, Run) error) error {
-	return db.Write(ctx, func(tx *sql.Tx) error {
+	return db.writeAnchor(ctx, func(tx *sql.Tx) error {
 		run, err := claim.currentRun(ctx, tx, lockClause)
 		if err != nil {
 			return err
@@ -164,7 +184,7 @@ func (c Claim) currentRun(ctx context.Context, tx *sql.Tx, lockClause string) (R
 // Revoke bars claim from writing, wherever its workers are, and records cause unless the run has
 // already ended.
 func (db *DB) Revoke(ctx context.Context, claim Claim, cause string) error {
-	return db.Write(ctx, func(tx *sql.Tx) error {
+	return db.writeAnchor(ctx, func(tx *sql.Tx) error {
 		run, err := claim.currentRun(ctx, tx, db.ForUpdate())
 		if errors.Is(err, ErrFenced) {
 			return nil

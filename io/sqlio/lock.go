@@ -35,8 +35,19 @@ func (db *DB) NewLocks(ctx context.Context) (*Locks, error) {
 		if locks.conn, err = db.Conn(ctx); err != nil {
 			return err
 		}
-		return locks.conn.QueryRowContext(ctx, "SELECT CONNECTION_ID()").Scan(&locks.holder)
+		locks.holder, err = endWhenSilent(ctx, locks.conn)
+		return err
 	})
+}
+
+// endWhenSilent has the server end a session, and free its locks, after two minutes without a word.
+// A host that loses power closes nothing, and the default is eight hours. It returns the session's id.
+func endWhenSilent(ctx context.Context, session Querier) (id int64, err error) {
+	if _, err := session.ExecContext(ctx, "SET SESSION wait_timeout = 120"); err != nil {
+		return 0, err
+	}
+	err = session.QueryRowContext(ctx, "SELECT CONNECTION_ID()").Scan(&id)
+	return id, err
 }
 
 func (db *DB) lockFolder() string { return db.database + "-locks" }
@@ -60,7 +71,7 @@ func (l *Locks) Try(ctx context.Context, name string) (taken bool, err error) {
 	return taken, err
 }
 
-// Check fails if the locks have been lost. Calling it also keeps the connection from idling out.
+// Check fails if the locks have been lost. They are lost unless it, or Try, is called at least once a minute.
 func (l *Locks) Check(timeout time.Duration) error {
 	if l.conn == nil {
 		return nil

@@ -32,7 +32,8 @@ type Index struct {
 	Columns string
 }
 
-var metaTable = Table{Name: "rollrank_meta", Columns: `name VARCHAR(64) NOT NULL, value MEDIUMTEXT NOT NULL, PRIMARY KEY (name)`}
+// MetaTable holds schema versions and other small facts.
+var MetaTable = Table{Name: "rollrank_meta", Columns: `name VARCHAR(64) NOT NULL, value MEDIUMTEXT NOT NULL, PRIMARY KEY (name)`}
 
 // Migrate brings schema up to date and returns the tables it created. A table that exists is left
 // as it is, whoever made it.
@@ -44,7 +45,7 @@ func (db *DB) Migrate(ctx context.Context, schema Schema) (created []string, err
 		}
 		return err
 	}
-	if err := create(metaTable); err != nil {
+	if err := create(MetaTable); err != nil {
 		return created, err
 	}
 	version, err := db.SchemaVersion(ctx, schema)

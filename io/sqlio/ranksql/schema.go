@@ -92,6 +92,8 @@ func Privileges(table string) []string {
 	switch table {
 	case "ranking_weight_config", "rollrank_exclusions":
 		return []string{"SELECT"}
+	case sqlio.MetaTable.Name:
+		return []string{"SELECT", "INSERT", "UPDATE", "DELETE"}
 	case "batch_audit_log":
 		return []string{"INSERT"}
 	case MV(rank.Last7d), MV(rank.Last30d):
