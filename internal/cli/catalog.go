@@ -2,11 +2,13 @@ package cli
 
 import (
 	"context"
-	"errors"
+	"time"
 
+	"github.com/rollrank/rollrank/internal/catalogseed"
 	"github.com/rollrank/rollrank/internal/doctor"
 	"github.com/rollrank/rollrank/io/sqlio"
 	"github.com/rollrank/rollrank/io/sqlio/catalogsql"
+	"github.com/rollrank/rollrank/io/sqlio/ranksql"
 )
 
 func (a *app) catalogSchemas(withOrders bool) []sqlio.Schema {
@@ -16,6 +18,30 @@ func (a *app) catalogSchemas(withOrders bool) []sqlio.Schema {
 	return []sqlio.Schema{catalogsql.Schema}
 }
 
-func (a *app) seedCatalog(context.Context, *sqlio.DB) error { return errors.ErrUnsupported }
+// seedCatalog also creates what `serve` needs of the rankings, except the bucket tables, whose layout
+// a later seed may choose.
+func (a *app) seedCatalog(ctx context.Context, db *sqlio.DB) error {
+	store := catalogsql.New(db)
+	if err := store.CheckSeedable(ctx); err != nil {
+		return err
+	}
+	if _, err := migrate(ctx, db, append(a.catalogSchemas(true), sqlio.RunSchema, ranksql.Schema)...); err != nil {
+		return err
+	}
+	shop := catalogseed.New(catalogseed.Products, catalogseed.Orders, time.Now())
+	filled, err := store.Seed(ctx, shop)
+	if err != nil {
+		return err
+	}
+	if filled {
+		a.printf("Seeded %d brands, %s products and %s orders.\n", len(shop.Brands), thousands(catalogseed.Products), thousands(catalogseed.Orders))
+	} else {
+		a.printf("The catalog is already seeded.\n")
+	}
+	a.printf("Next: rollrank serve\n")
+	return nil
+}
 
-func (a *app) catalogFindings(context.Context, *sqlio.DB) []doctor.Finding { return nil }
+func (a *app) catalogFindings(ctx context.Context, db *sqlio.DB) []doctor.Finding {
+	return doctor.Catalog(ctx, db)
+}

@@ -2,7 +2,10 @@ package cli
 
 import (
 	"context"
+	"os"
 
+	"github.com/rollrank/rollrank/internal/catalogapi"
+	"github.com/rollrank/rollrank/internal/config"
 	"github.com/rollrank/rollrank/internal/web"
 	"github.com/rollrank/rollrank/io/redisio"
 	"github.com/rollrank/rollrank/io/sqlio"
@@ -21,4 +24,10 @@ type catalogHost struct {
 }
 
 // mountCatalog adds the catalog's routes. ctx ends when the server has stopped.
-func (a *app) mountCatalog(context.Context, catalogHost) error { return nil }
+func (a *app) mountCatalog(_ context.Context, host catalogHost) error {
+	catalogapi.Mount(host.server, catalogapi.Config{
+		DB: host.db, Redis: host.redis, Breaker: host.breaker, ServiceToken: os.Getenv(config.ServiceTokenVariable),
+		Zone: a.zone.Location, DailyRank: host.dailyRank, ProductsChanged: host.productsChanged,
+	})
+	return nil
+}

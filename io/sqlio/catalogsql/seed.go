@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/rollrank/rollrank/internal/catalog"
@@ -40,6 +41,20 @@ func seedTables(shop catalogseed.Shop) []seedTable {
 			return itemValues(int64(i+1), order.ID, order.Items[items[i].item])
 		}},
 	}
+}
+
+// CheckSeedable refuses a database that has one of the catalog's tables in another shape.
+func (s Store) CheckSeedable(ctx context.Context) error {
+	for _, table := range slices.Concat(Schema.Tables, OrderSchema.Tables) {
+		gaps, err := s.Check(ctx, table)
+		if err != nil {
+			return err
+		}
+		if len(gaps.MissingColumns) > 0 {
+			return exit.Usage.Errorf("%s is not the catalog's table, since it has no column %s: seed an empty database", table.Name, strings.Join(gaps.MissingColumns, ", "))
+		}
+	}
+	return nil
 }
 
 // Seed fills the empty tables in one transaction, so an interrupted seed leaves nothing. It returns

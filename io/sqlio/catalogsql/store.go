@@ -1,8 +1,11 @@
 package catalogsql
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
+	"errors"
+	"fmt"
 	"time"
 
 	"github.com/rollrank/rollrank/internal/catalog"
@@ -33,10 +36,13 @@ func (s Store) Versions(ctx context.Context) (*catalog.Versions, error) {
 	return &versions, err
 }
 
+// ErrUnconfirmed marks a commit that failed, and yet may have taken effect.
+var ErrUnconfirmed = errors.New("the commit was not confirmed")
+
 // write runs work and raises scopes, which are in ascending order, in one transaction. It never
-// repeats a commit: one that failed may have taken effect, and would make a second order.
+// repeats a commit, since that could make a second order.
 func (s Store) write(ctx context.Context, scopes []catalog.Scope, work func(tx *sql.Tx, now time.Time) error) error {
-	var commitErr error
+	var unconfirmed error
 	err := sqlio.Retry(ctx, func() error {
 		committing := false
 		err := s.db.WriteOnce(ctx, func(tx *sql.Tx) error {
@@ -47,15 +53,12 @@ func (s Store) write(ctx context.Context, scopes []catalog.Scope, work func(tx *
 			committing = err == nil
 			return err
 		})
-		if committing {
-			commitErr, err = err, nil
+		if committing && err != nil {
+			unconfirmed, err = fmt.Errorf("%w: %w", ErrUnconfirmed, err), nil
 		}
 		return err
 	})
-	if err != nil {
-		return err
-	}
-	return commitErr
+	return cmp.Or(unconfirmed, err)
 }
 
 // raise follows the clock where it can, so that a database restored from a backup does not hand out
