@@ -4,6 +4,7 @@ package rankjob
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"time"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
@@ -93,7 +94,8 @@ func (j Job) planScan(ctx context.Context, runner runners.Options, sources []ran
 		return ranking.Scan{}, err
 	}
 	var ranges []ranksql.Range
-	for _, plan := range plans {
+	for i, plan := range plans {
+		slog.DebugContext(ctx, "read plan", "source", sources[i].Kind, "method", plan[0].Method, "ranges", len(plan))
 		ranges = append(ranges, plan...)
 	}
 	return ranking.Scan{Database: runner.Credentials(j.Stores).Reads, Items: sqlio.Deal(ranges, spread.Items),

@@ -34,8 +34,8 @@ const (
 const (
 	costToSum    = 250   // A row of the window, in key order.
 	costToSkip   = 130   // A row outside it.
-	costToSeek   = 9_000 // A product.
-	costToLookUp = 1_300 // A row found through the time index.
+	costToSeek   = 6_000 // A product.
+	costToLookUp = 1_100 // A row found through the time index.
 )
 
 // Method returns the cheapest way to read a span, and the index it uses.

@@ -43,10 +43,10 @@ type Visitor func(productID int64, segment int, total rank.Amount, rows int64) e
 // Read streams the range to visit.
 func (r Range) Read(ctx context.Context, db *sqlio.DB, visit Visitor) error {
 	if r.Method != BySeek {
-		return r.read(ctx, db, r.products(), visit)
+		return r.read(ctx, db, r.products(), true, visit)
 	}
 	// Each seek list starts after the last, so memory stays flat however many products there are.
-	for {
+	for sparse := false; ; {
 		var ids []byte
 		var count int
 		var last int64
@@ -59,22 +59,37 @@ func (r Range) Read(ctx context.Context, db *sqlio.DB, visit Visitor) error {
 		if err != nil || count == 0 {
 			return err
 		}
-		if err := r.read(ctx, db, "{id} IN ("+string(ids[1:])+")", visit); err != nil || count < idsPerSeek || last == r.LastID {
+		// With GROUP BY the optimiser probes the index twice more for each id. A range with this many
+		// products has too few rows in each to repay that.
+		full := count == idsPerSeek
+		sparse = sparse || full
+		if err := r.read(ctx, db, "{id} IN ("+string(ids[1:])+")", !sparse, visit); err != nil || !full || last == r.LastID {
 			return err
 		}
 		r.FirstID = last + 1
 	}
 }
 
+// products returns a condition on the id. The server evaluates it for every row, so it has one comparison.
 func (r Range) products() string {
-	condition := "TRUE"
-	if r.FirstID != math.MinInt64 {
-		condition += fmt.Sprintf(" AND {id} >= %d", r.FirstID)
+	switch fromStart, toEnd := r.FirstID == math.MinInt64, r.LastID == math.MaxInt64; {
+	case fromStart && toEnd:
+		return "TRUE"
+	case fromStart:
+		return fmt.Sprintf("{id} <= %d", r.LastID)
+	case toEnd:
+		return fmt.Sprintf("{id} >= %d", r.FirstID)
 	}
-	if r.LastID != math.MaxInt64 {
-		condition += fmt.Sprintf(" AND {id} <= %d", r.LastID)
-	}
-	return condition
+	return fmt.Sprintf("{id} BETWEEN %d AND %d", r.FirstID, r.LastID)
+}
+
+// times returns a condition on the time. On MySQL one BETWEEN of typed literals is a tenth faster than
+// two comparisons, and no column is finer than the microsecond that it leaves out.
+func (r Range) times(dialect sqlio.Dialect) (string, error) {
+	from, until := r.Cuts[0], r.Cuts[len(r.Cuts)-1]
+	end, err := time.Parse(time.DateTime, until)
+	last := sqlio.WallClock(end.Add(-time.Microsecond))
+	return dialect.Pick("{time} BETWEEN TIMESTAMP "+sqlio.Literal(from)+" AND TIMESTAMP "+sqlio.Literal(last), during(from, until)), err
 }
 
 func (r Range) sql(query string) string {
@@ -85,12 +100,16 @@ func (r Range) sql(query string) string {
 	return statement(r.Table, query, "{from}", from)
 }
 
-func (r Range) read(ctx context.Context, db *sqlio.DB, products string, visit Visitor) error {
-	rest := " FROM {from} WHERE " + products + " AND " + during(r.Cuts[0], r.Cuts[len(r.Cuts)-1])
+func (r Range) read(ctx context.Context, db *sqlio.DB, products string, mayGroup bool, visit Visitor) error {
+	times, err := r.times(db.Dialect)
+	if err != nil {
+		return err
+	}
+	rest := " FROM {from} WHERE " + times + " AND " + products
 	switch segments := len(r.Cuts) - 1; {
 	case segments == 1:
 		return r.streamRows(ctx, db, rest, visit)
-	case segments == 2 && r.Index == "PRIMARY" && r.Method != ByTime:
+	case segments == 2 && mayGroup && (r.Method == ByProduct || r.Method == BySeek):
 		return r.streamSums(ctx, db, rest, visit)
 	}
 	return r.streamTimedRows(ctx, db, rest, visit)
