@@ -8,13 +8,13 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/apache/beam/sdks/v2/go/container/tools"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/runtime/graphx"
 	jobpb "github.com/apache/beam/sdks/v2/go/pkg/beam/model/jobmanagement_v1"
 	pipepb "github.com/apache/beam/sdks/v2/go/pkg/beam/model/pipeline_v1"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners/universal/extworker"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners/universal/runnerlib"
-	"google.golang.org/protobuf/types/known/structpb"
 )
 
 // cancelTimeout bounds the wait for a cancelled job to stop. One that outlives it is fenced off anyway.
@@ -36,15 +36,26 @@ func marshal(ctx context.Context, pipeline *beam.Pipeline, workers environment) 
 	return graphx.Marshal(edges, &graphx.Options{Environment: described})
 }
 
-// startLoopback lets a runner start its workers inside this process. They outlive ctx until stop is
-// called, so that a cancelled job can wind down in order.
-func startLoopback(ctx context.Context) (workers environment, stop func(), err error) {
-	ctx = context.WithoutCancel(ctx)
-	pool, err := extworker.StartLoopback(ctx, 0)
+// runInLoopback runs a job whose workers are goroutines of this process.
+func runInLoopback(ctx context.Context, service jobpb.JobServiceClient, name string, pipeline *beam.Pipeline, options map[string]any) error {
+	// The workers outlive ctx, so that a cancelled job can wind down in order.
+	pool, err := extworker.StartLoopback(context.WithoutCancel(ctx), 0)
 	if err != nil {
-		return workers, nil, err
+		return err
 	}
-	return environment{graphx.URNEnvExternal, pool.EnvironmentConfig(ctx)}, func() { _ = pool.Stop(ctx) }, nil
+	defer func() { _ = pool.Stop(ctx) }()
+	graph, err := marshal(ctx, pipeline, environment{graphx.URNEnvExternal, pool.EnvironmentConfig(ctx)})
+	if err != nil {
+		return err
+	}
+	for _, workers := range graph.GetComponents().GetEnvironments() {
+		workers.Dependencies = nil // There is no binary to upload.
+	}
+	prepared, err := prepare(ctx, service, name, graph, options)
+	if err != nil {
+		return err
+	}
+	return runPrepared(ctx, service, prepared)
 }
 
 // prepare registers a job. options are all that it is given: Beam's own launcher would add every
@@ -54,11 +65,15 @@ func prepare(ctx context.Context, service jobpb.JobServiceClient, name string, g
 	for option, value := range options {
 		qualified["beam:option:"+option+":v1"] = value
 	}
-	encoded, err := structpb.NewStruct(qualified)
+	encoded, err := tools.OptionsToProto(qualified)
 	if err != nil {
 		return nil, err
 	}
-	return service.Prepare(ctx, &jobpb.PrepareJobRequest{JobName: name, Pipeline: graph, PipelineOptions: encoded})
+	prepared, err := service.Prepare(ctx, &jobpb.PrepareJobRequest{JobName: name, Pipeline: graph, PipelineOptions: encoded})
+	if err != nil {
+		return nil, fmt.Errorf("the job server refused the job: %w", err)
+	}
+	return prepared, nil
 }
 
 // runPrepared starts a job and waits for it to end. If ctx ends first, it cancels the job.
@@ -66,10 +81,8 @@ func runPrepared(ctx context.Context, service jobpb.JobServiceClient, prepared *
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	// A job cannot be cancelled without its id, so the calls go on for a while after ctx has ended.
-	lingering, giveUp := context.WithCancel(context.WithoutCancel(ctx))
-	defer giveUp()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(cancelTimeout, giveUp) })()
+	lingering, release := linger(ctx)
+	defer release()
 	id, err := runnerlib.Submit(lingering, service, prepared.GetPreparationId(), prepared.GetStagingSessionToken())
 	if err != nil {
 		return err
@@ -81,6 +94,16 @@ func runPrepared(ctx context.Context, service jobpb.JobServiceClient, prepared *
 		slog.WarnContext(ctx, "the runner did not confirm that the job stopped", "id", id)
 	}
 	return err
+}
+
+// linger returns a context that ends cancelTimeout after ctx does: time to learn a job's id, and cancel it.
+func linger(ctx context.Context) (_ context.Context, release func()) {
+	lingering, giveUp := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(cancelTimeout, giveUp) })
+	return lingering, func() {
+		stop()
+		giveUp()
+	}
 }
 
 // follow returns how a job ended. Unlike Beam's own wait, it reports a cancelled job as an error.

@@ -24,21 +24,8 @@ func runOnPrism(ctx context.Context, jobName string, pipeline *beam.Pipeline) er
 	if err != nil {
 		return fmt.Errorf("start prism: %w", err)
 	}
-	workers, stop, err := startLoopback(ctx)
-	if err != nil {
-		return err
-	}
-	defer stop()
-	graph, err := marshal(ctx, pipeline, workers)
-	if err != nil {
-		return err
-	}
-	// The reads are divided already, and a split that races with the end of a bundle fails the job.
-	prepared, err := prepare(ctx, service, jobName, graph, map[string]any{"experiments": []any{"prism_disable_sdf_split"}})
-	if err != nil {
-		return err
-	}
-	return runPrepared(ctx, service, prepared)
+	// The reads are divided already, so prism need not try to split a slow one.
+	return runInLoopback(ctx, service, jobName, pipeline, map[string]any{"experiments": []string{"prism_disable_sdf_split"}})
 }
 
 // prismService starts the one server of this process. Prism offers no way to stop it.

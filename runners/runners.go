@@ -3,6 +3,7 @@ package runners
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"sync"
@@ -11,49 +12,103 @@ import (
 	beamlog "github.com/apache/beam/sdks/v2/go/pkg/beam/log"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners/direct" //nolint:staticcheck // Deprecated, but the fastest way to run in one process.
 	"github.com/spf13/pflag"
-
-	"github.com/rollrank/rollrank/internal/secret"
 )
 
 // The runners.
 const (
-	Direct = "direct"
-	Prism  = "prism"
+	Direct   = "direct"
+	Prism    = "prism"
+	Flink    = "flink"
+	Dataflow = "dataflow"
 )
 
-const maxConnections = 256
+const (
+	maxConnections = 256
+	maxParallelism = 256
+
+	localPartitions     = 4
+	partitionsPerWorker = 8 // Keys are hashed to workers, so it takes several each to load them evenly.
+)
 
 // Options choose and size a runner.
 type Options struct {
-	Name        string
-	Connections int // The most that the readers may open, over all workers.
+	Name         string
+	Connections  int    // The most that the readers may open, over all workers.
+	Parallelism  int    // Flink slots or Dataflow workers.
+	WorkerBinary string // Empty for this executable.
+	Secrets      Secrets
+	Flink        FlinkOptions
+	Dataflow     DataflowOptions
 }
 
 // Defaults returns the options of a run on this machine.
-func Defaults() Options { return Options{Name: Direct, Connections: 4} }
+func Defaults() Options {
+	return Options{Name: Direct, Connections: 4, Parallelism: 2, Flink: FlinkOptions{Endpoint: "localhost:8099", Workers: loopbackWorkers}}
+}
 
 // AddFlags binds the options to flags.
 func (o *Options) AddFlags(flags *pflag.FlagSet) {
-	flags.StringVar(&o.Name, "runner", o.Name, "where the pipeline runs: direct or prism")
+	flags.StringVar(&o.Name, "runner", o.Name, "where the pipeline runs: direct, prism, flink or dataflow")
 	flags.IntVar(&o.Connections, "connections", o.Connections, "most database connections that the readers open, over all workers")
+	flags.IntVar(&o.Parallelism, "parallelism", o.Parallelism, "Flink slots or Dataflow workers to use")
+	flags.StringVar(&o.WorkerBinary, "worker-binary", o.WorkerBinary, "Linux build of this version to send to the workers (default this executable)")
+	o.Secrets.addFlags(flags)
+	o.Flink.addFlags(flags)
+	o.Dataflow.addFlags(flags)
 }
 
-// Validate checks the options for a job on an embedded store or on MySQL.
-func (o Options) Validate(_ bool) error {
-	if o.Name != Direct && o.Name != Prism {
-		return fmt.Errorf("unknown runner %q: use direct or prism", o.Name)
+// Validate checks the options for a job on an embedded store or on MySQL. It ignores the settings of
+// the other runners, so that one file can hold them all.
+func (o Options) Validate(embedded bool) error {
+	problems := []error{inRange("connections", o.Connections, maxConnections)}
+	switch o.Name {
+	case Direct, Prism:
+		return problems[0]
+	case Flink:
+		problems = append(problems, o.Flink.validate())
+	case Dataflow:
+		problems = append(problems, o.Dataflow.validate(), o.Secrets.validateForDataflow())
+	default:
+		return fmt.Errorf("unknown runner %q: use direct, prism, flink or dataflow", o.Name)
 	}
-	if o.Connections < 1 || o.Connections > maxConnections {
-		return fmt.Errorf("--connections must be from 1 to %d", maxConnections)
+	if embedded {
+		return fmt.Errorf("--runner %s cannot share an embedded SQLite store: use --db mysql://..., or --runner direct", o.Name)
+	}
+	problems = append(problems, inRange("parallelism", o.Parallelism, maxParallelism))
+	if o.separateWorkers() {
+		_, err := o.workerBinary()
+		problems = append(problems, err, o.Secrets.validate())
+	}
+	return errors.Join(problems...)
+}
+
+func inRange(flag string, value, most int) error {
+	if value < 1 || value > most {
+		return fmt.Errorf("--%s must be from 1 to %d", flag, most)
 	}
 	return nil
 }
 
+func (o Options) remote() bool { return o.Name == Flink || o.Name == Dataflow }
+
+// separateWorkers reports whether the DoFns run outside this process.
+func (o Options) separateWorkers() bool {
+	return o.Name == Dataflow || o.Name == Flink && o.Flink.Workers != loopbackWorkers
+}
+
 // Detached reports whether Run returns before the job ends.
-func (o Options) Detached() bool { return false }
+func (o Options) Detached() bool {
+	job, _ := o.Dataflow.jobOptions()
+	return o.Name == Dataflow && job.TemplateLocation != ""
+}
 
 // InProcess returns options for a pipeline that must hand its results back to this process.
-func (o Options) InProcess() Options { return o }
+func (o Options) InProcess() Options {
+	if o.remote() {
+		o.Name = Direct
+	}
+	return o
+}
 
 // Spread is how a read is divided.
 type Spread struct {
@@ -62,22 +117,14 @@ type Spread struct {
 	Partitions  int // Keys to shuffle by.
 }
 
-// Spread divides the connections. The direct runner has one goroutine, so one item takes them all.
-func (o Options) Spread() Spread { return Spread{Items: 1, Connections: o.Connections, Partitions: 4} }
-
-// Stores are the URLs of what a job reads and writes. Replica and Redis may be empty.
-type Stores struct{ Database, Replica, Redis string }
-
-// Credentials tell workers where to find the Stores.
-type Credentials struct{ Database, Reads, Redis secret.Ref }
-
-// Credentials returns references that this runner's workers can resolve.
-func (o Options) Credentials(stores Stores) Credentials {
-	credentials := Credentials{Database: secret.Local(stores.Database), Reads: secret.Local(stores.Replica), Redis: secret.Local(stores.Redis)}
-	if stores.Replica == "" {
-		credentials.Reads = credentials.Database
+// Spread divides the connections among the items, so the total holds however many workers there are.
+// In one process a single item takes them all.
+func (o Options) Spread() Spread {
+	if !o.remote() {
+		return Spread{Items: 1, Connections: o.Connections, Partitions: localPartitions}
 	}
-	return credentials
+	items := min(o.Parallelism, o.Connections)
+	return Spread{Items: items, Connections: o.Connections / items, Partitions: partitionsPerWorker * o.Parallelism}
 }
 
 // Run executes a pipeline, and stops it if ctx ends. A nil error does not prove success: only the
@@ -85,9 +132,14 @@ func (o Options) Credentials(stores Stores) Credentials {
 func (o Options) Run(ctx context.Context, jobName string, pipeline *beam.Pipeline) (err error) {
 	initBeam()
 	slog.DebugContext(ctx, "starting the pipeline", "job", jobName, "runner", o.Name)
-	if o.Name == Prism {
+	switch o.Name {
+	case Prism:
 		err = runOnPrism(ctx, jobName, pipeline)
-	} else {
+	case Flink:
+		err = o.runOnFlink(ctx, jobName, pipeline)
+	case Dataflow:
+		err = o.runOnDataflow(ctx, jobName, pipeline)
+	default:
 		_, err = direct.Execute(ctx, pipeline)
 	}
 	return rootCause(ctx, err)
