@@ -2,35 +2,50 @@ package cli
 
 import (
 	"context"
-	"errors"
 
 	"github.com/spf13/cobra"
 
 	"github.com/rollrank/rollrank/internal/recap"
+	"github.com/rollrank/rollrank/internal/recapjob"
 	"github.com/rollrank/rollrank/io/sqlio"
+	"github.com/rollrank/rollrank/io/sqlio/recapsql"
 )
 
 func (a *app) recapCommand() *cobra.Command {
-	return parentCommand("recap", "Write and print weekly and monthly family recaps",
-		a.recapRunCommand(recap.Weekly, "weekly --week-start DATE", "Write every family's recap of a week, Monday to Sunday",
-			"  rollrank recap weekly --week-start previous\n  rollrank recap weekly --week-start 2026-04-06 --runner prism"),
-		a.recapRunCommand(recap.Monthly, "monthly --month DATE", "Write every family's recap of a calendar month",
-			"  rollrank recap monthly --month previous\n  rollrank recap monthly --month 2026-03-01 --json"))
+	weekly := a.recapRunCommand(recap.Weekly, &cobra.Command{
+		Use:   "weekly --week-start DATE",
+		Short: "Write every family's recap of a week, Monday to Sunday",
+		Example: `  rollrank recap weekly --week-start previous
+  rollrank recap weekly --week-start 2026-04-06 --runner prism`,
+	})
+	monthly := a.recapRunCommand(recap.Monthly, &cobra.Command{
+		Use:   "monthly --month DATE",
+		Short: "Write every family's recap of a calendar month",
+		Example: `  rollrank recap monthly --month previous
+  rollrank recap monthly --month 2026-03-01 --json`,
+	})
+	return parentCommand("recap", "Write and print weekly and monthly family recaps", weekly, monthly, a.recapShowCommand())
 }
 
-func (a *app) recapRunCommand(kind recap.Kind, use, short, example string) *cobra.Command {
-	command := &cobra.Command{Use: use, Short: short, Example: example, Args: cobra.NoArgs}
+func (a *app) recapRunCommand(kind recap.Kind, command *cobra.Command) *cobra.Command {
+	command.Args = cobra.NoArgs
 	period := addRecapPeriodFlag(command, kind)
 	_ = command.MarkFlagRequired(period.name)
-	a.addRecapStorageZone(command)
-	a.newLauncher(command, kind.Job())
-	command.RunE = func(*cobra.Command, []string) error { return errors.ErrUnsupported }
+	storageZone, l := a.addRecapStorageZone(command), a.newLauncher(command, kind.Job())
+	force := command.Flags().Bool("force", false, "overwrite stored recaps even if most of their usage has gone from usage_record")
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		return l.launch(command.Context(), func(ctx context.Context, db *sqlio.DB) ([]sqlio.Run, error) {
+			job := recapjob.Job{DB: db, Stores: a.stores, Zone: a.zone.Location, StorageZone: storageZone(), Runner: l.runner, Force: *force}
+			return job.Run(ctx, period.in(a.zone.Location))
+		})
+	}
 	return command
 }
 
-func recapSchemas(context.Context, *sqlio.DB) ([]sqlio.Schema, error) { return nil, nil }
-
-// recapSeeder adds the flags of `seed --recap` and returns what it does.
-func (a *app) recapSeeder(*cobra.Command, *dateFlag) func(context.Context, *sqlio.DB) error {
-	return func(context.Context, *sqlio.DB) error { return errors.ErrUnsupported }
+// recapSchemas returns the recap tables, but only for a database that has families.
+func recapSchemas(ctx context.Context, db *sqlio.DB) ([]sqlio.Schema, error) {
+	if found, err := recapsql.HasFamilies(ctx, db); !found {
+		return nil, err
+	}
+	return []sqlio.Schema{recapsql.Schema}, nil
 }

@@ -1,0 +1,109 @@
+package recap
+
+import (
+	"context"
+	"time"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
+
+	"github.com/rollrank/rollrank/internal/recap"
+	"github.com/rollrank/rollrank/internal/secret"
+	"github.com/rollrank/rollrank/io/sqlio"
+	"github.com/rollrank/rollrank/io/sqlio/recapsql"
+	"github.com/rollrank/rollrank/transforms/activity"
+)
+
+func init() {
+	register.DoFn4x1[context.Context, int, func(int, []byte), func(tally), error](&readFn{})
+	register.Emitter2[int, []byte]()
+	register.Emitter1[tally]()
+}
+
+const (
+	maxFamilies  = 1 << 20  // That a work item totals before it passes them on.
+	maxHeldBytes = 32 << 20 // Of raw rows that a connection keeps back for a retry before it totals them.
+)
+
+// Scan is the plan for reading the source tables.
+type Scan struct {
+	Database    secret.Ref
+	Window      recapsql.Window
+	Items       [][]recapsql.Range // A worker reads one item at a time...
+	Connections int                // ...on this many connections.
+	Cuts        []int64            // The first family id of each partition after the first.
+}
+
+// RangeCount returns the number of ranges in all items.
+func (s Scan) RangeCount() (n int) {
+	for _, item := range s.Items {
+		n += len(item)
+	}
+	return n
+}
+
+// tally is the receipt for one work item that was read whole.
+type tally struct {
+	Ranges    int
+	UsageRows int64
+	EndedAt   int64 // Unix microseconds.
+}
+
+// readSources returns KV<partition, block> of every source together, and a tally for each work item.
+func readSources(s beam.Scope, scan Scan) (blocks, tallies beam.PCollection) {
+	s = s.Scope("read sources")
+	items := make([]int, len(scan.Items))
+	for i := range items {
+		items[i] = i
+	}
+	return beam.ParDo2(s, &readFn{Scan: scan}, beam.Reshuffle(s, beam.CreateList(s, items)))
+}
+
+type readFn struct {
+	Scan Scan
+}
+
+func (fn *readFn) ProcessElement(ctx context.Context, item int, emitBlock func(int, []byte), emitTally func(tally)) error {
+	tables, err := fn.Scan.Window.Tables()
+	if err != nil {
+		return err
+	}
+	reader, totals := tables.Reader(), activity.Table{}
+	var receipt tally
+	err = sqlio.GatherRanges(ctx, fn.Scan.Database, fn.Scan.Connections, fn.Scan.Items[item],
+		func(ctx context.Context, db *sqlio.DB, r recapsql.Range, send func(*heldRange) error) (err error) {
+			held := &heldRange{limit: maxHeldBytes}
+			if held.usageRows, err = reader.Read(ctx, db, r, held); err != nil {
+				return err
+			}
+			return send(held)
+		},
+		func(held *heldRange) {
+			receipt.Ranges, receipt.UsageRows = receipt.Ranges+1, receipt.UsageRows+held.usageRows
+			if totals.Absorb(held.Block); len(totals) >= maxFamilies {
+				totals.Drain(fn.Scan.Cuts, emitBlock)
+			}
+		})
+	if err != nil {
+		return err
+	}
+	receipt.EndedAt = time.Now().UnixMicro()
+	totals.Drain(fn.Scan.Cuts, emitBlock)
+	emitTally(receipt)
+	return nil
+}
+
+// heldRange keeps a range's facts until all have arrived, so that a retry counts nothing twice.
+type heldRange struct {
+	activity.Packer
+	limit     int
+	usageRows int64
+}
+
+// Usage totals what is held when uneven ids have made the range far larger than planned.
+func (h *heldRange) Usage(familyID int64, slot recap.Slot, bytes int64) {
+	if h.Packer.Usage(familyID, slot, bytes); len(h.Block) > h.limit {
+		h.Packer = h.Compact()
+		h.limit = max(h.limit, 2*len(h.Block))
+	}
+}
