@@ -1,9 +1,203 @@
 package cli
 
 import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"golang.org/x/term"
+
+	"github.com/rollrank/rollrank/internal/bucket"
+	"github.com/rollrank/rollrank/internal/calendar"
+	"github.com/rollrank/rollrank/internal/config"
+	"github.com/rollrank/rollrank/internal/exit"
+	"github.com/rollrank/rollrank/internal/importer"
+	"github.com/rollrank/rollrank/io/sqlio"
+	"github.com/rollrank/rollrank/io/sqlio/ingestsql"
+	"github.com/rollrank/rollrank/io/sqlio/ranksql"
 )
 
 func (a *app) importCommand() *cobra.Command {
-	return &cobra.Command{Use: "import", Hidden: true}
+	command := &cobra.Command{
+		Use:   "import FILE...",
+		Short: "Load views, likes and orders from CSV files",
+		Long: `Load views, likes and orders from CSV files, plain or gzipped; - is standard input.
+
+The columns are time, product_id, event (view, like, unlike, order or purchase) and, for orders,
+quantity and unit_price. Times without a zone are in --zone. A file is imported whole or not at
+all, and importing the same events again adds nothing.`,
+		Example: `  rollrank import events.csv
+  rollrank import --zone Europe/London --event order --column time=InvoiceDate --column product_id=StockCode sales.csv
+  zstdcat events.csv.zst | rollrank import -`,
+		Args: func(_ *cobra.Command, paths []string) error {
+			if len(paths) == 0 {
+				return errors.New("name the CSV files to import, or - for standard input")
+			}
+			return nil
+		},
+	}
+	var job importer.Importer
+	flags := command.Flags()
+	flags.Var(&job.CSV.Headers, "column", "the file's header for a column, such as time=InvoiceDate; repeat it for each")
+	flags.Var(&job.CSV.Event, "event", "for a file of one kind: view, like, unlike or order")
+	flags.StringVar(&job.CSV.DateOrder, "date-order", "", "dmy, mdy or ymd, for dates such as 03/04/2026 if the file does not settle it")
+	flags.StringVar(&job.CSV.DecimalMark, "decimal-mark", "", "point or comma, for numbers such as 1,250 if the file does not settle it")
+	flags.BoolVar(&job.CSV.SkipInvalid, "skip-invalid", false, "leave out bad rows and report them")
+	flags.BoolVar(&job.Add, "add", false, "add a file even though the store has events of the same kind and time")
+	flags.BoolVar(&job.DryRun, "dry-run", false, "read and check the files, and import nothing")
+	addDecimalsSetting(command, &job.Decimals, "0 if every price is whole, else 2")
+	a.addJSONFlag(command)
+	command.RunE = func(command *cobra.Command, paths []string) error {
+		ctx := command.Context()
+		job.CSV.Zone, job.Tables = a.zone.Location, a.sections.Sources
+		if err := errors.Join(job.CSV.Check(), checkPaths(paths)); err != nil {
+			return exit.Usage.Wrap(err)
+		}
+		return a.withNewDB(ctx, func(db *sqlio.DB) (err error) {
+			if job.Writer, err = a.bucketWriter(ctx, db, ingestsql.ImportSchema); err != nil {
+				return err
+			}
+			result, err := job.Import(ctx, paths)
+			if len(result.Files) == 0 {
+				return err
+			}
+			return errors.Join(err, show(a, result, func() {
+				if a.printImport(result, job.DryRun); err == nil && !job.DryRun {
+					a.suggestRun(command, db, result)
+				}
+			}))
+		})
+	}
+	return command
+}
+
+func checkPaths(paths []string) error {
+	for i, path := range paths {
+		switch info, err := os.Stat(path); {
+		case path == importer.Stdin && slices.Contains(paths[:i], path):
+			return errors.New("standard input can be read only once")
+		case path == importer.Stdin && term.IsTerminal(int(os.Stdin.Fd())):
+			return errors.New("standard input is a terminal: pipe a file in, or name one")
+		case path == importer.Stdin:
+		case err != nil:
+			return fmt.Errorf("%s: %w", path, errors.Unwrap(err))
+		case info.IsDir():
+			return fmt.Errorf("%s is a folder: name the files in it, as in %s/*.csv", path, strings.TrimSuffix(path, "/"))
+		}
+	}
+	return nil
+}
+
+// bucketWriter first creates the tables of a database that lacks schema, as seed does.
+func (a *app) bucketWriter(ctx context.Context, db *sqlio.DB, schema sqlio.Schema) (*ingestsql.Writer, error) {
+	if db.RequireSchema(ctx, schema) != nil {
+		if _, err := migrate(ctx, db, append(a.rankingSchemas(ranksql.TimeFirst), schema)...); err != nil {
+			return nil, err
+		}
+	}
+	return ingestsql.OpenWriter(ctx, db, a.sections.Sources, a.storageZone.Location)
+}
+
+// addDecimalsSetting leaves *decimals nil unless the setting is given.
+func addDecimalsSetting(command *cobra.Command, decimals **int, byDefault string) {
+	config.AddSettings(command.Flags(), func(flags *pflag.FlagSet) {
+		flags.Func("currency-decimals", "the `number` of decimals in the currency, which the store's first orders fix for good (default "+byDefault+")", func(text string) error {
+			n, err := strconv.Atoi(text)
+			if *decimals = &n; err != nil || n < 0 || n > bucket.MaxDecimals {
+				return fmt.Errorf("use a number from 0 to %d", bucket.MaxDecimals)
+			}
+			return nil
+		})
+	})
+}
+
+func (a *app) printImport(result importer.Result, dryRun bool) {
+	added, fixed := "added", "is now"
+	if dryRun {
+		added, fixed = "would be added", "would be"
+	}
+	for _, file := range result.Files {
+		a.printf("%s: %s, times in %s\n", file.Name, rowCount(file.Rows), a.zone.Location)
+		var rows []string
+		for _, source := range file.Sources {
+			outcome := added
+			if source.Off {
+				outcome = "left out: switched off in rollrank.yaml"
+			} else if source.Repeats != nil {
+				outcome = "nothing added: already imported from " + source.Repeats.File
+			}
+			rows = append(rows, fmt.Sprintf("%s\t%s\t%s\t%s\t%s", source.Source, thousands(source.Events), source.First.Format(time.DateTime), source.Last.Format(time.DateTime), outcome))
+		}
+		if len(rows) > 0 {
+			a.table("SOURCE\tEVENTS\tFIRST\tLAST\tRESULT", rows)
+		}
+		var others []string
+		for _, other := range file.Others {
+			others = append(others, fmt.Sprintf("%s (%s)", other.Name, thousands(other.Rows)))
+		}
+		if len(others) > 0 {
+			a.printf("Left out other event types: %s.\n", strings.Join(others, ", "))
+		}
+		for _, skipped := range file.Skipped {
+			subject, examples := "the row", []string{}
+			for _, example := range skipped.Examples {
+				if examples = append(examples, fmt.Sprintf("line %d", example.Line)); skipped.Column != "" {
+					subject, examples[len(examples)-1] = skipped.Column, fmt.Sprintf("%q on line %d", example.Value, example.Line)
+				}
+			}
+			a.printf("Left out %s where %s %s.\n  For example: %s.\n", rowCount(skipped.Rows), subject, skipped.Reason, strings.Join(examples, ", "))
+		}
+		a.printf("\n")
+	}
+	if result.FixedDecimals {
+		a.printf("The store's currency %s fixed at %d decimals: a price of 1 counts as %s in sales.\n", fixed, *result.Decimals, thousands(bucket.MinorUnits(*result.Decimals)))
+	}
+}
+
+func rowCount(n int64) string {
+	if n == 1 {
+		return "1 row"
+	}
+	return thousands(n) + " rows"
+}
+
+// suggestRun names the last day that has events and has ended, with the settings that run must share.
+func (a *app) suggestRun(command *cobra.Command, db *sqlio.DB, result importer.Result) {
+	var firstDays, lastDays []calendar.Date
+	for _, file := range result.Files {
+		for _, source := range file.Sources {
+			if !source.Off {
+				firstDays, lastDays = append(firstDays, calendar.Of(source.First)), append(lastDays, calendar.Of(source.Last))
+			}
+		}
+	}
+	if len(firstDays) == 0 {
+		return
+	}
+	when, anchor := "Next", min(slices.Max(lastDays), a.yesterday())
+	if first := slices.Min(firstDays); anchor < first {
+		when, anchor = "Next, once that day has ended", first
+	}
+	a.printf("%s: rollrank run --anchor %s", when, anchor)
+	for _, name := range []string{"zone", "storage-zone", "config", "db"} {
+		flag := command.Flags().Lookup(name)
+		onCommandLine := slices.ContainsFunc(os.Args, func(arg string) bool { return strings.HasPrefix(arg+"=", "--"+name+"=") })
+		switch value := flag.Value.String(); {
+		case !onCommandLine:
+		case name == "db" && !db.Embedded: // The URL may hold a password.
+			a.printf(", with the same --db")
+		case strings.ContainsAny(value, " \t\"'$`\\&|;<>()*?#"):
+			a.printf(" --%s '%s'", name, strings.ReplaceAll(value, "'", `'\''`))
+		default:
+			a.printf(" --%s %s", name, value)
+		}
+	}
+	a.printf("\n")
 }

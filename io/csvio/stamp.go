@@ -1,0 +1,182 @@
+package csvio
+
+import (
+	"strings"
+	"time"
+
+	"github.com/rollrank/rollrank/internal/calendar"
+)
+
+// stamp is a date and time as written, before the order of the date's parts and the zone are applied.
+// The time package needs each layout spelled out, and there are hundreds of combinations.
+type stamp struct {
+	parts, digits [3]int
+	monthAt       int   // The part that was a month's name, or absent.
+	second        int64 // Of the day.
+	offset        int64
+	hasOffset     bool
+	zone          string // An abbreviation, such as KST.
+}
+
+// day reads the parts with the year, month and day in the given places.
+func (s *stamp) day(places [3]int) (calendar.Date, bool) {
+	year, month, day := s.parts[places[0]], s.parts[places[1]], s.parts[places[2]]
+	switch digits := s.digits[places[0]]; {
+	case s.digits[places[2]] > 2, digits != 2 && digits != 4, month < 1, month > 12, s.monthAt != absent && s.monthAt != places[1]:
+		return 0, false
+	case digits == 2 && year < 70:
+		year += 2000
+	case digits == 2:
+		year += 1900
+	}
+	midnight := time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC)
+	return calendar.Date(midnight.Unix() / daySeconds), 1 <= day && day <= 28 || midnight.Day() == day
+}
+
+// scanner consumes a text from the left.
+type scanner string
+
+func scanStamp(text string) (written stamp, ok bool) {
+	s := scanner(text)
+	written.monthAt = absent
+	compact := leadingDigits(text) >= len("20260414")
+	ok = s.date(&written, compact) && (s == "" || s.clock(&written, compact) && s.zone(&written))
+	return written, ok && s == ""
+}
+
+func (s *scanner) date(into *stamp, compact bool) bool {
+	for i := range into.parts {
+		most := 4
+		if compact && i > 0 {
+			most = 2
+		}
+		if into.parts[i], into.digits[i] = s.number(most); into.digits[i] == 0 {
+			if into.parts[i] = monthNumber(s.word()); into.parts[i] == 0 || into.monthAt != absent {
+				return false
+			}
+			into.monthAt = i
+		}
+		if *s != "" && (*s)[0] >= 0x80 {
+			s.take("년", "월", "일", "年", "月", "日")
+		}
+		s.skip("-/., ")
+	}
+	return true
+}
+
+func (s *scanner) clock(into *stamp, compact bool) bool {
+	s.skip("Tt")
+	half := s.half()
+	hour, hourDigits := s.number(2)
+	separated := s.skip(":.")
+	minute, minuteDigits := s.number(2)
+	second, secondDigits := 0, 2
+	if s.skip(":.") || compact && leadingDigits(string(*s)) > 0 {
+		if second, secondDigits = s.number(2); s.skip(".,") {
+			*s = (*s)[leadingDigits(string(*s)):]
+		}
+	}
+	if half == noHalf {
+		half = s.half()
+	}
+	if half != noHalf {
+		if hour > 12 {
+			return false
+		}
+		hour = hour%12 + half
+	}
+	into.second = int64(hour*3600 + minute*60 + min(second, 59)) // 60 is a leap second.
+	return (separated || compact) && hourDigits > 0 && minuteDigits == 2 && secondDigits == 2 && hour < 24 && minute < 60 && second <= 60
+}
+
+const noHalf = -1
+
+// half returns the hour at which the named half of the day starts.
+func (s *scanner) half() int {
+	if s.spaces(); *s == "" || (*s)[0] < 'A' || (*s)[0] == 'Z' {
+		return noHalf
+	}
+	defer s.spaces()
+	switch {
+	case s.take("AM", "am", "a.m.", "오전"):
+		return 0
+	case s.take("PM", "pm", "p.m.", "오후"):
+		return 12
+	}
+	return noHalf
+}
+
+func (s *scanner) zone(into *stamp) bool {
+	name := s.word()
+	into.hasOffset = strings.EqualFold(name, "Z") || strings.EqualFold(name, "UTC") || strings.EqualFold(name, "GMT")
+	if name != "" && !into.hasOffset {
+		into.zone = name
+		return true
+	}
+	sign := int64(1)
+	if s.take("-") {
+		sign = -1
+	} else if !s.take("+") {
+		return true
+	}
+	hours, digits := s.number(2)
+	s.skip(":")
+	minutes, minuteDigits := s.number(2)
+	into.offset, into.hasOffset = sign*int64(hours*3600+minutes*60), true
+	s.spaces()
+	name = s.word() // As in "+0900 KST".
+	return digits > 0 && minuteDigits != 1 && hours <= 18 && minutes < 60 && !strings.EqualFold(name, "AM") && !strings.EqualFold(name, "PM")
+}
+
+func (s *scanner) number(mostDigits int) (value, digits int) {
+	digits = min(leadingDigits(string(*s)), mostDigits)
+	for i := range digits {
+		value = 10*value + int((*s)[i]-'0')
+	}
+	*s = (*s)[digits:]
+	return value, digits
+}
+
+func (s *scanner) word() string {
+	n := 0
+	for n < len(*s) && 'a' <= (*s)[n]|0x20 && (*s)[n]|0x20 <= 'z' {
+		n++
+	}
+	word := string((*s)[:n])
+	*s = (*s)[n:]
+	return word
+}
+
+// spaces skips the no-break kinds too, which newer systems put before AM and PM.
+func (s *scanner) spaces() {
+	if *s != "" && ((*s)[0] == ' ' || (*s)[0] >= 0x80) {
+		*s = scanner(strings.TrimLeft(string(*s), " \u00a0\u202f"))
+	}
+}
+
+func (s *scanner) skip(set string) (skipped bool) {
+	for *s != "" && strings.IndexByte(set, (*s)[0]) >= 0 {
+		*s, skipped = (*s)[1:], true
+	}
+	return skipped
+}
+
+func (s *scanner) take(prefixes ...string) bool {
+	for _, prefix := range prefixes {
+		if rest, found := strings.CutPrefix(string(*s), prefix); found {
+			*s = scanner(rest)
+			return true
+		}
+	}
+	return false
+}
+
+// monthNumber reads an English month of three letters or more, or returns 0.
+func monthNumber(word string) int {
+	for month := time.January; month <= time.December && len(word) >= 3; month++ {
+		if name := month.String(); len(word) <= len(name) && strings.EqualFold(word, name[:len(word)]) {
+			return int(month)
+		}
+	}
+	return 0
+}
