@@ -2,6 +2,8 @@ package cli
 
 import (
 	"context"
+	"crypto/rand"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"time"
@@ -9,27 +11,48 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rollrank/rollrank/internal/config"
+	"github.com/rollrank/rollrank/internal/console"
+	"github.com/rollrank/rollrank/internal/exit"
 	"github.com/rollrank/rollrank/internal/notify"
 	"github.com/rollrank/rollrank/internal/rank"
+	"github.com/rollrank/rollrank/internal/rankapi"
 	"github.com/rollrank/rollrank/internal/rankjob"
 	"github.com/rollrank/rollrank/internal/seed"
 	"github.com/rollrank/rollrank/io/sqlio"
+	"github.com/rollrank/rollrank/io/sqlio/ranksql"
 	"github.com/rollrank/rollrank/runners"
 )
 
-const demoTop = 10
+const (
+	demoTop     = 10
+	demoAnchors = 14
+	demoNights  = 3 // The newest anchors are runs of their own, and the rest one backfill.
+)
 
 var demoShop = seed.Skewed{RowCount: 40_000, Products: 500, Days: 30, Skew: 0.5}
 
 func (a *app) demoCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "demo",
-		Short: "Generate a shop in a temporary store, rank it and print the rankings",
-		Args:  cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error {
-			return a.withDemoStore(command.Context(), func(db *sqlio.DB) error { return a.rankDemo(command.Context(), db) })
-		},
+	command := &cobra.Command{
+		Use:     "demo",
+		Short:   "Generate a shop in a temporary store, rank it and print the rankings, or serve them",
+		Example: "  rollrank demo\n  rollrank demo --serve",
+		Args:    cobra.NoArgs,
 	}
+	serve := command.Flags().Bool("serve", false, "serve the console and the API on two weeks of rankings")
+	address := command.Flags().String("listen", defaultAddress, "with --serve: host:port to listen on")
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		if !*serve && command.Flags().Changed("listen") {
+			return exit.Usage.Errorf("--listen needs --serve")
+		}
+		ctx := command.Context()
+		return a.withDemoStore(ctx, func(db *sqlio.DB) error {
+			if *serve {
+				return a.serveDemo(ctx, db, *address)
+			}
+			return a.rankDemo(ctx, db)
+		})
+	}
+	return command
 }
 
 // withDemoStore points every setting away from the user's own stores, at a file that is removed afterwards.
@@ -59,4 +82,49 @@ func (a *app) rankDemo(ctx context.Context, db *sqlio.DB) error {
 	}
 	a.printf("\n")
 	return a.showLists(lists, demoTop)
+}
+
+func (a *app) serveDemo(ctx context.Context, db *sqlio.DB, address string) error {
+	listener, err := listen(address)
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	if err := a.buildDemoHistory(ctx, db); err != nil {
+		return err
+	}
+	settings := serveSettings{adminToken: rand.Text(), cacheTTL: rankapi.DefaultCacheTTL, grace: rankjob.DefaultGrace}
+	return a.serve(ctx, db, nil, listener, settings, func(url string) {
+		a.printf("Console:  %s%s#token=%s\n", url, console.Path, settings.adminToken)
+		a.printf("API:      curl '%s/api/v1/rankings?period=LAST_7D&size=3'\n", url)
+		a.printf("Ctrl-C stops the server and removes its data.\n")
+	})
+}
+
+// buildDemoHistory fills the buckets up to this moment, and publishes two weeks of lists for two groups.
+func (a *app) buildDemoHistory(ctx context.Context, db *sqlio.DB) error {
+	if _, err := migrate(ctx, db, append(a.rankingSchemas(ranksql.TimeFirst), a.catalogSchemas(true)...)...); err != nil {
+		return err
+	}
+	shop := seed.HomeGoods{Days: demoAnchors + int(rank.Last30d) + 1}
+	_, now := rank.RealtimeWindow(time.Now())
+	if _, err := ranksql.Seed(ctx, db, shop, now, a.storageZone.Location); err != nil {
+		return err
+	}
+	if err := ranksql.SeedProducts(ctx, db, shop.Products()); err != nil {
+		return err
+	}
+	if _, err := ranksql.AddGroup(ctx, db, "likes-first", rank.Weights{View: 0.02, Like: 0.9, Order: 0.7}, 20); err != nil {
+		return err
+	}
+	if !a.verbose { // Every anchor would log its window.
+		defer slog.SetDefault(slog.Default())
+		slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})))
+	}
+	job, last := a.rankingJob(db), a.yesterday()
+	_, err := job.Backfill(ctx, rankjob.Range{From: last - demoAnchors + 1, To: last - demoNights}, false, rankjob.Overrides{})
+	for anchor := last - demoNights + 1; anchor <= last && err == nil; anchor++ {
+		_, err = job.Run(ctx, anchor, 0, rankjob.Overrides{})
+	}
+	return err
 }

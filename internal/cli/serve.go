@@ -2,44 +2,120 @@ package cli
 
 import (
 	"context"
+	"fmt"
+	"log/slog"
 	"net"
 	"os"
+	"strings"
+	"sync"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/rollrank/rollrank/internal/calendar"
 	"github.com/rollrank/rollrank/internal/config"
+	"github.com/rollrank/rollrank/internal/console"
+	"github.com/rollrank/rollrank/internal/exit"
+	"github.com/rollrank/rollrank/internal/rankapi"
+	"github.com/rollrank/rollrank/internal/rankjob"
 	"github.com/rollrank/rollrank/internal/web"
 	"github.com/rollrank/rollrank/io/redisio"
 	"github.com/rollrank/rollrank/io/sqlio"
+	"github.com/rollrank/rollrank/io/sqlio/ranksql"
 )
 
-const serveConnections = 32
+const (
+	defaultAddress   = "127.0.0.1:8080"
+	serveConnections = 32
+)
+
+type serveSettings struct {
+	adminToken      string
+	cacheTTL, grace time.Duration
+}
 
 func (a *app) serveCommand() *cobra.Command {
-	command := &cobra.Command{Use: "serve", Short: "Serve the rankings, the catalog and the console over HTTP", Args: cobra.NoArgs}
+	command := &cobra.Command{
+		Use:   "serve",
+		Short: "Serve the rankings, the catalog and the console over HTTP",
+		Example: `  ROLLRANK_ADMIN_TOKEN=$(openssl rand -hex 16) rollrank serve
+  curl 'http://127.0.0.1:8080/api/v1/rankings?period=LAST_7D&size=10'`,
+		Args: cobra.NoArgs,
+	}
 	var address string
+	var settings serveSettings
 	config.AddSettings(command.Flags(), func(flags *pflag.FlagSet) {
-		flags.StringVar(&address, "listen", "127.0.0.1:8080", "host:port to listen on; :8080 is every interface")
+		flags.StringVar(&address, "listen", defaultAddress, "host:port to listen on; :8080 is every interface")
+		flags.DurationVar(&settings.cacheTTL, "cache-ttl", rankapi.DefaultCacheTTL, "how long a ranking is served from memory")
 	})
+	grace := addGraceFlag(command)
 	command.RunE = func(command *cobra.Command, _ []string) error {
+		if settings.cacheTTL <= 0 {
+			return exit.Usage.Errorf("--cache-ttl must be above zero")
+		}
+		// A secret that was read from a file often ends with a newline, which no header can carry.
+		settings.adminToken, settings.grace = strings.TrimSpace(os.Getenv(config.AdminTokenVariable)), *grace
 		ctx := command.Context()
 		return a.withStores(ctx, func(db *sqlio.DB, redis *redisio.Client) error {
-			db.SetMaxOpenConns(serveConnections)
-			background, stop := context.WithCancel(context.WithoutCancel(ctx))
-			defer stop()
-			server := web.NewServer(os.Getenv(config.AdminTokenVariable))
-			err := a.mountCatalog(background, catalogHost{server, db, redis, redisio.NewBreaker(redis), func(context.Context, int64) int { return 0 }, func() {}})
+			if err := db.RequireSchema(ctx, ranksql.Schema); err != nil { // The Java system's tables can be served as they are.
+				slog.Warn("some routes may fail", "cause", err)
+			}
+			listener, err := listen(address)
 			if err != nil {
 				return err
 			}
-			listener, err := net.Listen("tcp", address)
-			if err != nil {
-				return err
-			}
-			a.printf("Serving on http://%s\n", listener.Addr())
-			return server.Serve(ctx, listener)
+			defer listener.Close()
+			return a.serve(ctx, db, redis, listener, settings, func(url string) {
+				a.printf("Serving on %s\n", url)
+				if settings.adminToken == "" {
+					a.printf("The console and the admin routes are closed: set %s to open them.\n", config.AdminTokenVariable)
+				} else {
+					a.printf("The console is at %s%s\n", url, console.Path)
+				}
+			})
 		})
 	}
 	return command
+}
+
+func listen(address string) (net.Listener, error) {
+	if _, port, err := net.SplitHostPort(address); err != nil || port == "" {
+		return nil, exit.Usage.Errorf("--listen must be host:port, such as %s, not %q", defaultAddress, address)
+	}
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("%w: choose another address with --listen", err)
+	}
+	return listener, nil
+}
+
+// serve mounts every API, announces its URL and answers until ctx ends.
+func (a *app) serve(ctx context.Context, db *sqlio.DB, redis *redisio.Client, listener net.Listener, settings serveSettings, announce func(url string)) error {
+	db.SetMaxOpenConns(serveConnections)
+	var workers sync.WaitGroup
+	defer workers.Wait()
+	background, stop := context.WithCancel(context.WithoutCancel(ctx)) // The last requests still need their loads.
+	defer stop()
+
+	server, breaker := web.NewServer(settings.adminToken), redisio.NewBreaker(redis)
+	rankings, err := rankapi.New(background, rankapi.Settings{
+		DB: db, Redis: redis, Breaker: breaker, Tables: a.sections.Sources, Products: a.sections.Products,
+		Zone: a.zone.Location, StorageZone: a.storageZone.Location, CacheTTL: settings.cacheTTL,
+		Due: func() calendar.Date { return rankjob.Due(a.zone.Location, settings.grace) },
+	})
+	if err != nil {
+		return err
+	}
+	rankings.Mount(server)
+	console.New(background, a.rankingJob(db), rankings, settings.grace).Mount(server)
+	err = a.mountCatalog(background, catalogHost{
+		server: server, db: db, redis: redis, breaker: breaker, dailyRank: rankings.DailyRank, productsChanged: rankings.ProductsChanged,
+	})
+	if err != nil {
+		return err
+	}
+	workers.Go(func() { rankings.Run(background) })
+	announce("http://" + listener.Addr().String())
+	return server.Serve(ctx, listener)
 }

@@ -1,4 +1,6 @@
 package config
 
-// ProductTable says where the API looks products up.
-type ProductTable struct{}
+import "github.com/rollrank/rollrank/internal/rank"
+
+// ProductTable is the products section: where the API looks products up.
+type ProductTable = rank.ProductTable

@@ -29,6 +29,9 @@ var (
 	noSniff  = []string{"nosniff"}
 )
 
+// DataPrefix starts a success that is encoded by hand. The data and a closing brace follow.
+const DataPrefix = `{"meta":{"result":"SUCCESS"},"data":`
+
 // Encode returns data in the envelope of a success, for a cache to keep and Write to send.
 func Encode[T any](data T) ([]byte, error) { return json.Marshal(envelope[T]{success, &data}) }
 
@@ -106,6 +109,9 @@ func failureOf(err error) *Error {
 	}
 	if errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled) || sqlio.Transient(err) {
 		return Unavailable(err)
+	}
+	if sqlio.MissingTable(err) {
+		return Errorf(http.StatusServiceUnavailable, "the database lacks a table: run `rollrank migrate`").Because(err)
 	}
 	return Errorf(http.StatusInternalServerError, "the request failed: the server's log has the cause").Because(err)
 }

@@ -1,0 +1,25 @@
+import { html } from "./dom.js";
+
+const DAY = 86_400_000;
+const number = (options) => new Intl.NumberFormat("en", options).format;
+
+export const whole = number({ maximumFractionDigits: 0 });
+export const compact = number({ notation: "compact", maximumFractionDigits: 1 });
+export const points = number({ minimumFractionDigits: 1, maximumFractionDigits: 1 });
+export const percent = number({ style: "percent" });
+
+export const shortDate = (date) => new Date(date).toLocaleDateString("en", { month: "short", day: "numeric", timeZone: "UTC" });
+export const addDays = (date, days) => new Date(Date.parse(date) + days * DAY).toISOString().slice(0, 10);
+export const localTime = (time, timeZone) => new Date(time).toLocaleString("sv", { timeZone });
+export const age = (total) => `${Math.floor(total / 86400)}d ${Math.floor(total / 3600) % 24}h`;
+export const seconds = (total) => (total < 1 ? `${Math.round(total * 1000)} ms` : `${total.toFixed(1)} s`);
+export const weightsText = (w) => `${w.view} × views + ${w.like} × likes + ${w.order} × log sales`;
+export const nameOf = (product) => product.name || `Product ${product.id}`;
+
+// A rank of 0 is none.
+export function movement(before, now, entered = "new") {
+  if (!now) return "";
+  if (!before) return html("span", { class: "move new" }, entered);
+  if (before === now) return html("span", { class: "move same", title: "unchanged" }, "–");
+  return html("span", { class: before > now ? "move up" : "move down" }, before > now ? `▲ ${before - now}` : `▼ ${now - before}`);
+}
