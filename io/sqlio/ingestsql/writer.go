@@ -3,14 +3,9 @@ package ingestsql
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
-
-	"github.com/go-sql-driver/mysql"
-	"modernc.org/sqlite"
-	sqlite3 "modernc.org/sqlite/lib"
 
 	"github.com/rollrank/rollrank/internal/bucket"
 	"github.com/rollrank/rollrank/internal/exit"
@@ -61,10 +56,14 @@ func OpenWriter(ctx context.Context, db *sqlio.DB, tables rank.SourceTables, sto
 		if transactional, err := db.Transactional(ctx, standard.Table); err != nil {
 			return nil, err
 		} else if !transactional {
-			w.tables[source].refusal = exit.Usage.Errorf("table %s cannot roll back, so a failure would leave it half written: convert it to InnoDB", standard.Table)
+			w.tables[source].refusal = cannotRollBack(standard.Table)
 		}
 	}
 	return w, nil
+}
+
+func cannotRollBack(table string) error {
+	return exit.Usage.Errorf("table %s cannot roll back, so a failure would leave it half written: convert it to InnoDB", table)
 }
 
 // Check fails if events of source cannot be written.
@@ -147,12 +146,4 @@ func (t table) hasRows(ctx context.Context, q sqlio.Querier, first, last bucket.
 	// Where the storage zone's clocks go back, the later bucket can have the earlier wall clock.
 	found, err := sqlio.Column[int](ctx, q, "SELECT 1 FROM "+t.name+" WHERE bucket_time BETWEEN ? AND ? LIMIT 1", min(from, through), max(from, through))
 	return len(found) > 0, err
-}
-
-func outOfRange(err error) bool {
-	if embedded, ok := errors.AsType[*sqlite.Error](err); ok {
-		return embedded.Code() == sqlite3.SQLITE_CONSTRAINT_NOTNULL
-	}
-	server, ok := errors.AsType[*mysql.MySQLError](err)
-	return ok && (server.Number == 1264 || server.Number == 1690)
 }

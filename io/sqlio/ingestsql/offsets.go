@@ -1,0 +1,106 @@
+package ingestsql
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"log/slog"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/rollrank/rollrank/internal/stream"
+	"github.com/rollrank/rollrank/io/sqlio"
+)
+
+const (
+	// A consumer that freezes, or whose host dies, inside a transaction keeps its partitions locked
+	// until the server hangs up on it.
+	limitSilence    = "SET SESSION wait_timeout = 30"
+	connectionReuse = 15 * time.Second
+)
+
+const ofPartition = " WHERE topic = ? AND partition_id = ?"
+
+// consume runs one transaction of a consumer.
+func (w *Writer) consume(ctx context.Context, work func(*sql.Tx) error) error {
+	return w.db.WriteOnce(ctx, func(tx *sql.Tx) error {
+		if !w.db.Embedded {
+			// The pool must drop connections before the server does. New ones also find a new primary.
+			w.db.SetConnMaxLifetime(connectionReuse)
+			if _, err := tx.ExecContext(ctx, limitSilence); err != nil {
+				return err
+			}
+		}
+		return work(tx)
+	})
+}
+
+// inLockOrder keeps consumers from deadlocking on their progress.
+func inLockOrder[V any](partitions map[stream.Partition]V) []stream.Partition {
+	return slices.SortedFunc(maps.Keys(partitions), func(a, b stream.Partition) int {
+		return cmp.Or(cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Number, b.Number))
+	})
+}
+
+// Claim voids the leases on partitions and returns new ones, which start where counting stopped.
+func (w *Writer) Claim(ctx context.Context, logs map[stream.Partition]stream.Log) (map[stream.Partition]stream.Lease, error) {
+	leases := map[stream.Partition]stream.Lease{}
+	return leases, w.consume(ctx, func(tx *sql.Tx) (err error) {
+		for _, partition := range inLockOrder(logs) {
+			if leases[partition], err = w.claim(ctx, tx, partition, logs[partition]); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func (w *Writer) claim(ctx context.Context, tx *sql.Tx, p stream.Partition, log stream.Log) (lease stream.Lease, err error) {
+	_, err = tx.ExecContext(ctx, "INSERT INTO rollrank_offsets (topic, partition_id, topic_id, next_offset, epoch, updated_at) VALUES (?, ?, ?, 0, 1, ?)"+
+		w.db.OnConflict("epoch = epoch + 1"), p.Topic, p.Number, log.TopicID, sqlio.Now())
+	if err != nil {
+		return lease, err
+	}
+	err = tx.QueryRowContext(ctx, "SELECT epoch, next_offset FROM rollrank_offsets"+ofPartition, p.Topic, p.Number).Scan(&lease.Epoch, &lease.Next)
+	if err != nil {
+		return lease, err
+	}
+	// The Java consumers add to the same tables, so whatever they got to is counted, also after a
+	// return to them.
+	lease.Next = max(lease.Next, log.JavaOffset)
+	if lease.Next > 0 && lease.Next < log.Start {
+		slog.WarnContext(ctx, "Kafka deleted records before they were counted: raise the topic's retention", "partition", p, "records", log.Start-lease.Next)
+	}
+	lease.Next = max(lease.Next, log.Start)
+	return lease, storeOffset(ctx, tx, p, lease.Next)
+}
+
+func storeOffset(ctx context.Context, tx *sql.Tx, p stream.Partition, next int64) error {
+	_, err := tx.ExecContext(ctx, "UPDATE rollrank_offsets SET next_offset = ?, updated_at = ?"+ofPartition, next, sqlio.Now(), p.Topic, p.Number)
+	return err
+}
+
+// Progress returns that of every partition that has ever been claimed.
+func (w *Writer) Progress(ctx context.Context) (map[stream.Partition]stream.Progress, error) {
+	all := map[stream.Partition]stream.Progress{}
+	_, err := sqlio.Collect(ctx, w.db, func(rows *sql.Rows, p *stream.Partition) error {
+		var progress stream.Progress
+		err := rows.Scan(&p.Topic, &p.Number, &progress.TopicID, &progress.Next)
+		all[*p] = progress
+		return err
+	}, "SELECT topic, partition_id, topic_id, next_offset FROM rollrank_offsets")
+	return all, err
+}
+
+// CheckConsumerTables fails unless a consumer's tables roll back with its counts.
+func (w *Writer) CheckConsumerTables(ctx context.Context) error {
+	for _, table := range KafkaSchema.Tables {
+		if transactional, err := w.db.Transactional(ctx, table.Name); err != nil {
+			return err
+		} else if !transactional {
+			return cannotRollBack(table.Name)
+		}
+	}
+	return nil
+}
