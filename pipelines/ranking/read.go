@@ -25,7 +25,7 @@ func init() {
 
 // What one connection may hold: cells still being summed, and packed blocks kept back for a retry.
 const (
-	maxCells     = 1 << 19
+	maxCells     = 1 << 18
 	maxHeldBytes = 32 << 20
 )
 
@@ -75,34 +75,34 @@ type output struct {
 	tally  *tally
 }
 
-func (fn *readFn) ProcessElement(ctx context.Context, item int, views, likes, orders func(int, []byte), tallies func(tally)) (err error) {
+func (fn *readFn) ProcessElement(ctx context.Context, item int, views, likes, orders func(int, []byte), tallies func(tally)) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	// Emitters belong to this goroutine.
 	outputs := make(chan output, fn.Scan.Connections)
 	tables := sync.Pool{New: func() any { return new(sums.Table) }}
+	var readErr error
 	go func() {
 		defer close(outputs)
-		err = sqlio.ReadRanges(ctx, fn.Scan.Database, fn.Scan.Connections, fn.Scan.Items[item], func(ctx context.Context, db *sqlio.DB, r ranksql.Range) error {
+		readErr = sqlio.ReadRanges(ctx, fn.Scan.Database, fn.Scan.Connections, fn.Scan.Items[item], func(ctx context.Context, db *sqlio.DB, r ranksql.Range) error {
 			table, _ := tables.Get().(*sums.Table)
 			defer tables.Put(table)
 			return fn.sumRange(ctx, db, r, table, outputs)
 		})
 	}()
+	merged := newPremerge(fn.Scan.Partitions, views, likes, orders)
 	for out := range outputs {
-		emit := [...]func(int, []byte){views, likes, orders}[out.source]
 		for _, blocks := range out.blocks {
-			for partition, block := range blocks {
-				if len(block) > 0 {
-					emit(partition, block)
-				}
+			if err := merged.add(out.source, blocks); err != nil {
+				return err
 			}
 		}
 		if out.tally != nil {
 			tallies(*out.tally)
 		}
 	}
-	return err
+	merged.flush()
+	return readErr
 }
 
 // sumRange holds its blocks back until the range has arrived whole, so that a retry counts nothing
@@ -119,32 +119,36 @@ func (fn *readFn) sumRange(ctx context.Context, db *sqlio.DB, r ranksql.Range, t
 			return context.Cause(ctx)
 		}
 	}
-	drain := func() {
-		blocks := table.Drain(fn.Scan.Partitions)
+	drain := func() error {
+		blocks, err := table.Drain(fn.Scan.Partitions)
 		held.blocks = append(held.blocks, blocks)
 		for _, block := range blocks {
 			heldBytes += len(block)
 		}
+		if err == nil && heldBytes >= maxHeldBytes {
+			return release()
+		}
+		return err
 	}
 	rowsBySegment := make([]int64, len(r.Cuts)-1)
 	err := r.Read(ctx, db, func(productID int64, segment int, total rank.Amount, rows int64) error {
 		rowsBySegment[segment-r.FirstSegment] += rows
 		if table.Len() >= maxCells {
-			if drain(); heldBytes >= maxHeldBytes {
-				if err := release(); err != nil {
-					return err
-				}
+			if err := drain(); err != nil {
+				return err
 			}
 		}
 		return table.Add(productID, segment, total)
 	})
+	if err == nil {
+		err = drain()
+	}
 	switch {
-	case err != nil && released:
+	case err != nil && released && sqlio.Transient(err):
 		return fmt.Errorf("cut short after part of it was passed on: %s", err.Error()) // Unwrapped, so that it is not retried.
 	case err != nil:
 		return err
 	}
-	drain()
 	held.tally = &tally{Source: int(r.Source), FirstSegment: r.FirstSegment, Rows: rowsBySegment, EndedAt: time.Now().UnixMicro()}
 	return release()
 }

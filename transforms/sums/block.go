@@ -82,8 +82,14 @@ func (c *Cursor) Next() {
 	if c.Done = c.at >= len(c.block); c.Done {
 		return
 	}
-	c.ProductID += int64(c.uvarint())
-	segment, whole := c.uvarint(), c.uvarint()
+	var step, segment, whole uint64
+	if next := c.block[c.at : c.at+3]; next[0]|next[1]|next[2] < 0x80 { // Most cells are three single bytes.
+		step, segment, whole = uint64(next[0]), uint64(next[1]), uint64(next[2])
+		c.at += 3
+	} else {
+		step, segment, whole = c.uvarint(), c.uvarint(), c.uvarint()
+	}
+	c.ProductID += int64(step)
 	c.Segment, c.Total = int(segment>>1), rank.Amount{Whole: int64(whole>>1) ^ -int64(whole&1)}
 	if segment&1 != 0 {
 		c.Total.Fraction = int64(c.uvarint())

@@ -18,7 +18,7 @@ func TestAnyGroupingGivesTheSameSums(t *testing.T) {
 		const partitions = 3
 		var fn mergeFn
 		var table Table
-		var piles [2][partitions]pile
+		var piles [2][partitions]Pile
 		want := map[[2]int64]rank.Amount{}
 		for range rapid.IntRange(0, 6).Draw(t, "blocks") {
 			for range rapid.IntRange(0, 700).Draw(t, "rows") {
@@ -29,7 +29,8 @@ func TestAnyGroupingGivesTheSameSums(t *testing.T) {
 				_ = table.Add(id, segment, amount)
 			}
 			worker := &piles[rapid.IntRange(0, 1).Draw(t, "worker")]
-			for partition, block := range table.Drain(partitions) {
+			blocks, _ := table.Drain(partitions)
+			for partition, block := range blocks {
 				worker[partition], _ = fn.AddInput(worker[partition], block)
 			}
 		}
