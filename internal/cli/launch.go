@@ -50,6 +50,9 @@ func (l *launcher) withDeadline(ctx context.Context, use func(context.Context, *
 	if l.timeout <= 0 {
 		return exit.Usage.Errorf("--timeout must be above zero")
 	}
+	if err := l.runner.CheckStores(l.stores); err != nil {
+		return exit.Usage.Wrap(err)
+	}
 	ctx, cancel := context.WithTimeoutCause(ctx, l.timeout, fmt.Errorf("it ran past its --timeout of %s", l.timeout))
 	defer cancel()
 	// Opening Redis here refuses a bad URL before any work.

@@ -16,7 +16,11 @@ import (
 // ListTTL is how long a rolling list stays in Redis.
 const ListTTL = 3 * 24 * time.Hour
 
-const removedMark = ":removed"
+// Marks follow the version of a set that is meant to have no members. Without one, the set was evicted.
+const (
+	emptyMark   = "empty"
+	removedMark = "removed"
+)
 
 // replaceScript swaps one sorted set, with its TTL, unless a newer version is there.
 // KEYS: the set, its version. ARGV: version, mark, TTL in ms, only if present, then scores and members.
@@ -63,7 +67,9 @@ func (c *Client) Replace(ctx context.Context, sets []Set, ttl time.Duration, onl
 		for _, set := range sets {
 			args := []any{set.Version, "", ttl.Milliseconds(), onlyIfPresent}
 			if set.Removed {
-				args[1] = removedMark
+				args[1] = ":" + removedMark
+			} else if len(set.Entries) == 0 {
+				args[1] = ":" + emptyMark
 			}
 			for _, entry := range set.Entries {
 				args = append(args, strconv.FormatFloat(entry.Score, 'g', -1, 64), entry.ProductID)
@@ -87,9 +93,10 @@ func (c *Client) Read(ctx context.Context, key string) (Set, error) {
 	if _, err := pipe.Exec(ctx); err != nil {
 		return set, err
 	}
-	if text, ok := version.Val()[0].(string); ok {
-		text, set.Removed = strings.CutSuffix(text, removedMark)
-		set.Version, _ = strconv.ParseInt(text, 10, 64) // Anything else counts as no version.
+	text, _ := version.Val()[0].(string)
+	if number, mark, marked := strings.Cut(text, ":"); marked || len(members.Val()) > 0 {
+		set.Version, _ = strconv.ParseInt(number, 10, 64) // Anything else counts as no version.
+		set.Removed = mark == removedMark
 	}
 	for _, member := range members.Val() {
 		id, err := strconv.ParseInt(fmt.Sprint(member.Member), 10, 64)

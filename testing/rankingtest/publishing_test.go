@@ -178,6 +178,17 @@ func TestRedisRefusesAnOlderVersion(t *testing.T) {
 	s.CheckCurrent()
 }
 
+func TestAnEvictedSetIsAbsentNotEmpty(t *testing.T) {
+	s, old, redisServer := publishedShop(t)
+	key := reference.RedisKey(old[0].ID)
+	s.Redis.Del(t.Context(), key) // Its version stays behind.
+	client, _ := redisio.Open(redisServer.URL())
+	defer client.Close()
+	if set, err := client.Read(t.Context(), key); err != nil || !set.Absent() {
+		t.Errorf("got %+v, %v", set, err)
+	}
+}
+
 func TestARerunRemovesTheKeysOfDeactivatedGroups(t *testing.T) {
 	s, _, _ := publishedShop(t)
 	s.AddGroup("trial", rank.Weights{Like: 1})
