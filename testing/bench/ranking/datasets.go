@@ -15,22 +15,23 @@ var layouts = []ranksql.Layout{ranksql.TimeFirst, ranksql.ProductFirst}
 
 // seedFlags holds the flags of `rollrank seed` for each data set.
 var seedFlags = map[string]string{
-	"S":       "--size S",
-	"XL":      "--size XL",
-	"10M":     "--rows 10000000 --products 300000",
-	"30M":     "--rows 30000000 --products 1000000",
-	"month":   "--rows 1000000 --products 30000",
-	"year":    "--rows 13166667 --products 30000 --days 395", // The same, and a year before it.
-	"59 days": "--rows 19666667 --products 300000 --days 59", // 10M in each of 30 windows.
-	"uniform": "--rows 3000000 --products 300000 --skew 0",
-	"sparse":  "--rows 3000000 --products 300000 --sparse-ids",
+	"S":        "--size S",
+	"XL":       "--size XL",
+	"10M":      "--rows 10000000 --products 300000",
+	"30M":      "--rows 30000000 --products 1000000",
+	"month":    "--rows 1000000 --products 30000",
+	"year":     "--rows 13166667 --products 30000 --days 395", // The same, and a year before it.
+	"59 days":  "--rows 19666667 --products 300000 --days 59", // 10M in each of 30 windows.
+	"uniform":  "--rows 3000000 --products 300000 --skew 0",
+	"dominant": "--rows 1000000 --products 100000", // And as many rows again for one product.
+	"sparse":   "--rows 3000000 --products 300000 --sparse-ids",
 }
 
 // dataset is a seeded database.
 type dataset struct {
 	*sqlio.DB
-	name string
-	env  []string
+	name, url string
+	env       []string
 }
 
 func (b *bench) open(ctx context.Context, name string, layout ranksql.Layout) (dataset, error) {
@@ -40,7 +41,7 @@ func (b *bench) open(ctx context.Context, name string, layout ranksql.Layout) (d
 		if _, err := benchkit.Rollrank(nil, args...); err != nil {
 			return err
 		}
-		return analyze(ctx, url)
+		return finish(ctx, url, name == "dominant")
 	})
 	if err != nil {
 		return dataset{}, err
@@ -49,16 +50,23 @@ func (b *bench) open(ctx context.Context, name string, layout ranksql.Layout) (d
 	if err != nil {
 		return dataset{}, err
 	}
-	d := dataset{db, fmt.Sprintf("%s, %s", name, layout), []string{"ROLLRANK_DB=" + url, "ROLLRANK_REDIS=" + b.redis.URL()}}
+	d := dataset{db, fmt.Sprintf("%s, %s", name, layout), url, []string{"ROLLRANK_DB=" + url, "ROLLRANK_REDIS=" + b.redis.URL()}}
 	return d, d.useGroups(ctx, 1)
 }
 
-func analyze(ctx context.Context, url string) error {
+func finish(ctx context.Context, url string, addDominant bool) error {
 	db, err := sqlio.Open(url)
 	if err != nil {
 		return err
 	}
 	defer db.Close()
+	if addDominant { // A window has only 8,640 buckets, so these rows fall between them.
+		err := benchkit.Exec(ctx, db, `INSERT INTO product_view_metrics WITH RECURSIVE n (i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i < 999)
+			SELECT 50000, '`+sqlio.UTC(window.From30d)+`' + INTERVAL (a.i * 1000 + b.i) * 2500000 + 1 MICROSECOND, 1 FROM n a, n b`)
+		if err != nil {
+			return err
+		}
+	}
 	tables := rank.StandardTables()
 	return benchkit.Exec(ctx, db, fmt.Sprintf("ANALYZE TABLE %s, %s, %s", tables.Views.Table, tables.Likes.Table, tables.Orders.Table))
 }
@@ -67,7 +75,7 @@ func analyze(ctx context.Context, url string) error {
 func (d dataset) useGroups(ctx context.Context, count int) error {
 	_, err := d.ExecContext(ctx, "DELETE FROM ranking_weight_config")
 	for n := 1; n < count && err == nil; n++ {
-		_, err = ranksql.AddGroup(ctx, d.DB, fmt.Sprintf("trial-%d", n), rank.Weights{View: 0.02 * float64(n), Like: 0.3, Order: float64(n)}, 1)
+		_, err = ranksql.AddGroup(ctx, d.DB, fmt.Sprintf("trial-%d", n), rank.Weights{View: 0.02 * float64(n), Like: 0.3, Order: float64(n)}, 0)
 	}
 	return err
 }

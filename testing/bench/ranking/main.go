@@ -30,17 +30,18 @@ type bench struct {
 }
 
 func main() {
-	cases := flag.String("cases", "S,XL,10M,history,backfill", "which to run; also 30M, uniform and sparse")
+	cases := flag.String("cases", "S,XL,10M,history,backfill", "which to run; also 30M, and the awkward inputs uniform, sparse, dominant, distant and 50groups")
+	pool := flag.String("buffer-pool", "4G", "size of the server's buffer pool")
 	rounds := flag.Int("rounds", 5, "timings of which the median is taken")
 	flag.Parse()
-	if err := run(context.Background(), strings.Split(*cases, ","), *rounds); err != nil {
+	if err := run(context.Background(), strings.Split(*cases, ","), *rounds, *pool); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(ctx context.Context, cases []string, rounds int) (err error) {
+func run(ctx context.Context, cases []string, rounds int, pool string) (err error) {
 	b := &bench{rounds: rounds}
-	if b.mysql, err = benchkit.MySQL("ranking", raisedLimits...); err != nil {
+	if b.mysql, err = benchkit.MySQL("ranking", append(raisedLimits, "--innodb-buffer-pool-size="+pool)...); err != nil {
 		return err
 	}
 	defer b.mysql.Stop()
@@ -56,6 +57,10 @@ func run(ctx context.Context, cases []string, rounds int) (err error) {
 				err = b.history(ctx, layout)
 			case name == "backfill":
 				err = b.backfill(ctx, layout)
+			case name == "distant":
+				err = b.distant(ctx, layout)
+			case name == "50groups":
+				err = b.manyGroups(ctx, layout)
 			case seedFlags[name] != "":
 				err = b.nightly(ctx, name, layout)
 			default:
