@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -53,8 +54,18 @@ func IsWorker(args []string) bool { return slices.Index(args, "--worker=true") =
 // Work serves the runner that started this process, and never returns.
 func Work() {
 	flag.Parse()
+	removeBootCopy()
 	go exitWithParent()
 	beam.Init()
+}
+
+// removeBootCopy deletes the copy of the binary that the boot program makes for each worker and leaves
+// behind, which would fill a task manager's disk night by night.
+func removeBootCopy() {
+	if isCopy, _ := filepath.Match("/tmp/bin[0-9]*/worker", os.Args[0]); isCopy {
+		_ = os.Remove(os.Args[0])
+		_ = os.Remove(filepath.Dir(os.Args[0]))
+	}
 }
 
 // exitWithParent keeps workers from piling up. After a job Flink kills only the boot program, and
