@@ -3,6 +3,7 @@ package catalogsql
 import (
 	"context"
 	"database/sql"
+	"slices"
 
 	"github.com/rollrank/rollrank/internal/catalog"
 	"github.com/rollrank/rollrank/io/sqlio"
@@ -30,11 +31,12 @@ func (s Store) keyset(query string, args []any, table string, by ordering, after
 	if by.column == "created_at" {
 		value = sqlio.UTC(after.Time)
 	}
+	// Given a row comparison, MySQL would read from the start of the index, and SQLite from the first tie.
+	beyond, tied := column+" "+by.past+" ?", column+" = ? AND "+id+" "+by.past+" ?"
 	if s.db.Embedded {
-		return query + " AND (" + column + ", " + id + ") " + by.past + " (?, ?)" + orderBy, append(args, value, after.ID, size+1)
+		return query + " AND " + tied + " UNION ALL " + query + " AND " + beyond + orderBy, slices.Concat(args, []any{value, after.ID}, args, []any{value, size + 1})
 	}
-	// MySQL turns this form into index ranges, and would only filter by a row comparison.
-	return query + " AND (" + column + " " + by.past + " ? OR " + column + " = ? AND " + id + " " + by.past + " ?)" + orderBy, append(args, value, value, after.ID, size+1)
+	return query + " AND (" + tied + " OR " + beyond + ")" + orderBy, append(args, value, after.ID, value, size+1)
 }
 
 // productsQuery walks the sort's index and looks each row's brand up by its key, so neither the size

@@ -38,7 +38,8 @@ func softDelete(ctx context.Context, tx *sql.Tx, table, column string, id int64,
 
 // insertAll adds count rows in as few statements as it can.
 func (s Store) insertAll(ctx context.Context, tx *sql.Tx, into string, count int, row func(i int) []any) error {
-	batch := s.db.NewBatch(tx, "INSERT INTO "+into, "")
+	// OR FAIL spares SQLite a journal for undoing each statement. An error undoes the whole transaction.
+	batch := s.db.NewBatch(tx, s.db.Pick("INSERT", "INSERT OR FAIL")+" INTO "+into, "")
 	for i := range count {
 		if err := batch.Add(ctx, row(i)...); err != nil {
 			return err

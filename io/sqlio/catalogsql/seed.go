@@ -85,6 +85,11 @@ func (s Store) Seed(ctx context.Context, shop catalogseed.Shop) (filled bool, er
 }
 
 func (s Store) fill(ctx context.Context, tx *sql.Tx, tables []seedTable) error {
+	if s.db.Embedded { // With the default 2 MB, nearly every row sends index pages to the file and back.
+		if _, err := tx.ExecContext(ctx, "PRAGMA cache_size = -200000"); err != nil {
+			return err
+		}
+	}
 	for _, table := range tables {
 		stop := progress.Start("seeding "+table.name, int64(table.count))
 		err := s.insertAll(ctx, tx, table.into, table.count, func(i int) []any {
