@@ -127,6 +127,31 @@ func TestSlowReaderCannotCacheWhatAWriteReplaced(t *testing.T) {
 	other.Get(products+"/1").Expect(200, `"basePrice":2000`)
 }
 
+func TestNewProductIsNotHiddenByASlowReadThatMissedIt(t *testing.T) {
+	t.Parallel()
+	location := servertest.MySQL(t)
+	store, writer := catalogsql.New(fill(t, location, smallShop())), start(t, location, "")
+	c := newCache(store.Versions, nil, redisio.NewBreaker(nil), prometheus.NewRegistry())
+	missed, resume := make(chan struct{}), make(chan struct{})
+	defer close(resume)
+	go func() {
+		_, _ = cached(t.Context(), c, 7, redisio.DetailKey, func(ctx context.Context, id int64) (catalog.Detail, error) {
+			page, err := store.Detail(ctx, id)
+			close(missed)
+			select {
+			case <-resume:
+			case <-ctx.Done():
+			}
+			return page, err
+		})
+	}()
+	<-missed
+	writer.admin.Do(http.MethodPost, adminProducts, `{"brandId":1,"name":"New","basePrice":1}`).Expect(201, `"id":7`)
+	if _, err := cached(t.Context(), c, 7, redisio.DetailKey, store.Detail); err != nil {
+		t.Errorf("after the write had returned: %v", err)
+	}
+}
+
 func TestVersionsAreAsOldAsTheirQuery(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var committed atomic.Int64

@@ -14,6 +14,10 @@ const (
 	intoProducts   = "products (id, brand_id, name, description, base_price, status, like_count, created_at, updated_at, deleted_at)"
 )
 
+func productScopes(id int64) []catalog.Scope {
+	return []catalog.Scope{catalog.ListsScope, catalog.ProductScope(id)}
+}
+
 func productTargets(p *catalog.Product) []any {
 	return []any{&p.ID, &p.BrandID, &p.Name, &p.Description, &p.BasePrice, &p.Status, &p.LikeCount, utc(&p.CreatedAt), utc(&p.UpdatedAt), &p.Deleted}
 }
@@ -69,8 +73,7 @@ func (s Store) CreateProduct(ctx context.Context, brandID int64, fields catalog.
 	if err := fields.Validate(); err != nil {
 		return product, err
 	}
-	// No page of the new product can be in the cache, which keeps no errors.
-	err = s.write(ctx, []catalog.Scope{catalog.ListsScope}, func(tx *sql.Tx, now time.Time) error {
+	err = s.write(ctx, nil, func(tx *sql.Tx, now time.Time) error {
 		brand, err := s.lockBrand(ctx, tx, brandID)
 		if err == nil {
 			err = brand.CheckActive()
@@ -80,8 +83,11 @@ func (s Store) CreateProduct(ctx context.Context, brandID int64, fields catalog.
 		}
 		product = catalog.Product{BrandID: brandID, BrandName: brand.Name, Status: catalog.Active, CreatedAt: now, UpdatedAt: now}
 		fields.Apply(&product)
-		product.ID, err = insert(ctx, tx, intoProducts, productValues(product)...)
-		return err
+		if product.ID, err = insert(ctx, tx, intoProducts, productValues(product)...); err != nil {
+			return err
+		}
+		// Errors are not cached, but a request could still join a slow read that found no such product.
+		return s.raise(ctx, tx, productScopes(product.ID)...)
 	})
 	return product, err
 }
@@ -110,7 +116,7 @@ func (s Store) DeleteProduct(ctx context.Context, id int64) error {
 }
 
 func (s Store) changeProduct(ctx context.Context, id int64, change func(tx *sql.Tx, stored catalog.Product, now time.Time) error) error {
-	return s.write(ctx, []catalog.Scope{catalog.ListsScope, catalog.ProductScope(id)}, func(tx *sql.Tx, now time.Time) error {
+	return s.write(ctx, productScopes(id), func(tx *sql.Tx, now time.Time) error {
 		// Locking the join would take the brand after the product, against the order of DeleteBrand.
 		if _, err := sqlio.Column[int64](ctx, tx, "SELECT id FROM products WHERE id = ?"+s.db.ForUpdate(), id); err != nil {
 			return err
