@@ -12,8 +12,9 @@ import (
 	"github.com/rollrank/rollrank/testing/webtest"
 )
 
+// shellOn ends the service token with a newline, as a mounted secret often does.
 func shellOn(t *testing.T, location string) *clitest.Shell {
-	return clitest.New(t, "ROLLRANK_DB="+location, "ROLLRANK_ADMIN_TOKEN="+adminToken, "ROLLRANK_SERVICE_TOKEN="+serviceToken)
+	return clitest.New(t, "ROLLRANK_DB="+location, "ROLLRANK_ADMIN_TOKEN="+adminToken, "ROLLRANK_SERVICE_TOKEN="+serviceToken+"\n")
 }
 
 func gateway(client *webtest.Client) *webtest.Client {

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"os"
+	"strings"
 
 	"github.com/rollrank/rollrank/internal/catalogapi"
 	"github.com/rollrank/rollrank/internal/config"
@@ -25,8 +26,9 @@ type catalogHost struct {
 
 // mountCatalog adds the catalog's routes. ctx ends when the server has stopped.
 func (a *app) mountCatalog(_ context.Context, host catalogHost) error {
+	token := strings.TrimSpace(os.Getenv(config.ServiceTokenVariable)) // One read from a file often ends with a newline.
 	catalogapi.Mount(host.server, catalogapi.Config{
-		DB: host.db, Redis: host.redis, Breaker: host.breaker, ServiceToken: os.Getenv(config.ServiceTokenVariable),
+		DB: host.db, Redis: host.redis, Breaker: host.breaker, ServiceToken: token,
 		Zone: a.zone.Location, DailyRank: host.dailyRank, ProductsChanged: host.productsChanged,
 	})
 	return nil
