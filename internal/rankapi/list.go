@@ -3,6 +3,7 @@ package rankapi
 import (
 	"context"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/rollrank/rollrank/internal/calendar"
@@ -72,15 +73,13 @@ type list struct {
 
 var noList = list{origin: origin{source: fromNowhere, group: rank.Control}}
 
-// readSet returns what Redis holds for key, if it answers in time with entries that can be served.
-// An empty set proves nothing, because Redis may evict a set and keep its version.
+// readSet returns what Redis holds for key, if it answers in time with a list that can be served. That
+// list may be empty.
 func (s Settings) readSet(ctx context.Context, key string) (set redisio.Set, usable bool) {
 	err := s.Breaker.Do(ctx, func(ctx context.Context) (err error) {
 		set, err = s.Redis.Read(ctx, key)
 		return err
 	})
-	if err != nil || set.Removed || len(set.Entries) == 0 {
-		return set, false
-	}
-	return set, !math.IsInf(set.Entries[0].Score, 0) && !math.IsInf(set.Entries[len(set.Entries)-1].Score, 0)
+	infinite := func(e rank.Entry) bool { return math.IsInf(e.Score, 0) } // JSON has no such number.
+	return set, err == nil && !set.Absent() && !set.Removed && !slices.ContainsFunc(set.Entries, infinite)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -25,23 +26,27 @@ func DailyKey(date calendar.Date, group string) string {
 // RealtimeKey returns the key of the last hour's list.
 func RealtimeKey(group string) string { return "ranking:realtime:" + group }
 
-// OldestVersion returns the lowest version among keys, without reading their sets. It is 0 if any has none.
+// OldestVersion returns the lowest version that Read would report among keys, without reading their members.
 func (c *Client) OldestVersion(ctx context.Context, keys []string) (int64, error) {
 	conn, err := c.connect(ctx)
 	if err != nil {
 		return 0, err
 	}
-	pipe, replies := conn.Pipeline(), make([]*redis.SliceCmd, len(keys))
+	pipe, versions, present := conn.Pipeline(), make([]*redis.SliceCmd, len(keys)), make([]*redis.IntCmd, len(keys))
 	for i, key := range keys {
-		replies[i] = pipe.MGet(ctx, versionKey(key)) // Unlike GET, it does not fail on an absent key.
+		versions[i], present[i] = pipe.MGet(ctx, versionKey(key)), pipe.Exists(ctx, key) // Unlike GET, MGET does not fail on an absent key.
 	}
 	if _, err := pipe.Exec(ctx); err != nil {
 		return 0, err
 	}
 	oldest := int64(math.MaxInt64)
-	for _, reply := range replies {
-		text, _ := reply.Val()[0].(string)
-		version, _ := strconv.ParseInt(text, 10, 64) // Anything else counts as no version.
+	for i := range keys {
+		text, _ := versions[i].Val()[0].(string)
+		number, _, marked := strings.Cut(text, ":")
+		version, err := strconv.ParseInt(number, 10, 64)
+		if evicted := !marked && present[i].Val() == 0; evicted || err != nil {
+			return 0, nil //nolint:nilerr // Anything but a number counts as no version.
+		}
 		oldest = min(oldest, version)
 	}
 	return oldest, nil
