@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/rollrank/rollrank/internal/calendar"
+	"github.com/rollrank/rollrank/internal/catalogapi"
 	"github.com/rollrank/rollrank/internal/config"
 	"github.com/rollrank/rollrank/internal/console"
 	"github.com/rollrank/rollrank/internal/exit"
@@ -54,8 +55,7 @@ func (a *app) serveCommand() *cobra.Command {
 		if settings.cacheTTL <= 0 {
 			return exit.Usage.Errorf("--cache-ttl must be above zero")
 		}
-		// A secret that was read from a file often ends with a newline, which no header can carry.
-		settings.adminToken, settings.grace = strings.TrimSpace(os.Getenv(config.AdminTokenVariable)), *grace
+		settings.adminToken, settings.grace = tokenIn(config.AdminTokenVariable), *grace
 		ctx := command.Context()
 		return a.withStores(ctx, func(db *sqlio.DB, redis *redisio.Client) error {
 			if err := db.RequireSchema(ctx, ranksql.Schema); err != nil { // The Java system's tables can be served as they are.
@@ -78,6 +78,9 @@ func (a *app) serveCommand() *cobra.Command {
 	}
 	return command
 }
+
+// tokenIn trims, because a secret that was read from a file often ends with a newline, which no header can carry.
+func tokenIn(variable string) string { return strings.TrimSpace(os.Getenv(variable)) }
 
 func listen(address string) (net.Listener, error) {
 	if _, port, err := net.SplitHostPort(address); err != nil || port == "" {
@@ -109,12 +112,10 @@ func (a *app) serve(ctx context.Context, db *sqlio.DB, redis *redisio.Client, li
 	}
 	rankings.Mount(server)
 	console.New(background, a.rankingJob(db), rankings, settings.grace).Mount(server)
-	err = a.mountCatalog(background, catalogHost{
-		server: server, db: db, redis: redis, breaker: breaker, dailyRank: rankings.DailyRank, productsChanged: rankings.ProductsChanged,
+	catalogapi.Mount(server, catalogapi.Config{
+		DB: db, Redis: redis, Breaker: breaker, ServiceToken: tokenIn(config.ServiceTokenVariable),
+		Zone: a.zone.Location, DailyRank: rankings.DailyRank, ProductsChanged: rankings.ProductsChanged,
 	})
-	if err != nil {
-		return err
-	}
 	workers.Go(func() { rankings.Run(background) })
 	announce("http://" + listener.Addr().String())
 	return server.Serve(ctx, listener)
