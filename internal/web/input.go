@@ -117,7 +117,7 @@ func ReadJSON[T any](w http.ResponseWriter, r *http.Request) (value T, err error
 	if err != nil {
 		return value, BadRequest("the body did not arrive whole").Because(err)
 	}
-	if body = bytes.TrimSpace(body); !bytes.HasPrefix(body, []byte("{")) || !utf8.Valid(body) {
+	if body = bytes.Trim(body, " \t\r\n"); !bytes.HasPrefix(body, []byte("{")) || !utf8.Valid(body) {
 		return value, BadRequest("the body must be a JSON object in UTF-8")
 	}
 	decoder := json.NewDecoder(bytes.NewReader(body))

@@ -22,7 +22,7 @@ type Process struct {
 	Link string // The whole URL that it printed.
 	*exec.Cmd
 	log  bytes.Buffer
-	stop func() error
+	wait func() error
 }
 
 // Launch runs a command that serves, such as "serve", on a free loopback port, and waits until it listens.
@@ -40,10 +40,9 @@ func Launch(dir string, env []string, args ...string) (*Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.stop = sync.OnceValue(func() error {
-		_ = p.Process.Signal(syscall.SIGTERM)
+	p.wait = sync.OnceValue(func() error {
 		_, _ = io.Copy(io.Discard, stdout)
-		return p.Wait()
+		return p.Cmd.Wait()
 	})
 	for lines := bufio.NewScanner(stdout); lines.Scan(); {
 		if match := printedURL.FindStringSubmatch(lines.Text()); match != nil {
@@ -57,7 +56,13 @@ func Launch(dir string, env []string, args ...string) (*Process, error) {
 
 // Stop sends SIGTERM, and returns the log and how the process ended.
 func (p *Process) Stop() (log string, err error) {
-	err = p.stop()
+	_ = p.Process.Signal(syscall.SIGTERM)
+	return p.Wait()
+}
+
+// Wait is Stop for a process that has been signalled already.
+func (p *Process) Wait() (log string, err error) {
+	err = p.wait()
 	return p.log.String(), err
 }
 
