@@ -3,7 +3,6 @@ package rankjob
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
 	"time"
 
@@ -12,6 +11,7 @@ import (
 
 	"github.com/rollrank/rollrank/internal/calendar"
 	"github.com/rollrank/rollrank/internal/exit"
+	"github.com/rollrank/rollrank/internal/job"
 	"github.com/rollrank/rollrank/internal/progress"
 	"github.com/rollrank/rollrank/internal/rank"
 	"github.com/rollrank/rollrank/io/sqlio"
@@ -54,22 +54,14 @@ func (j Job) currentInputs(ctx context.Context, q sqlio.Querier, anchor calendar
 }
 
 // withSources opens the bucket tables, on the replica if there is one.
-func (j Job) withSources(ctx context.Context, use func([]ranksql.Source) error) (err error) {
-	reads := j.DB
-	if j.Stores.Replica != "" {
-		if reads, err = sqlio.Open(j.Stores.Replica); err != nil {
-			return fmt.Errorf("replica: %w", err)
+func (j Job) withSources(ctx context.Context, use func([]ranksql.Source) error) error {
+	return job.WithReads(ctx, j.DB, j.Stores.Replica, func(reads *sqlio.DB) error {
+		sources, err := ranksql.OpenSources(ctx, reads, j.Tables, j.StorageZone)
+		if err != nil {
+			return err
 		}
-		defer reads.Close()
-		if err := reads.Reach(ctx); err != nil {
-			return fmt.Errorf("replica: %w", err)
-		}
-	}
-	sources, err := ranksql.OpenSources(ctx, reads, j.Tables, j.StorageZone)
-	if err != nil {
-		return err
-	}
-	return use(sources)
+		return use(sources)
+	})
 }
 
 // planScan divides the windows of requests into ranges for runner.
