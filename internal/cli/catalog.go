@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/rollrank/rollrank/internal/catalogseed"
-	"github.com/rollrank/rollrank/internal/doctor"
 	"github.com/rollrank/rollrank/io/sqlio"
 	"github.com/rollrank/rollrank/io/sqlio/catalogsql"
 	"github.com/rollrank/rollrank/io/sqlio/ranksql"
@@ -40,8 +39,4 @@ func (a *app) seedCatalog(ctx context.Context, db *sqlio.DB) error {
 	}
 	a.printf("Next: rollrank serve\n")
 	return nil
-}
-
-func (a *app) catalogFindings(ctx context.Context, db *sqlio.DB) []doctor.Finding {
-	return doctor.Catalog(ctx, db)
 }

@@ -52,7 +52,7 @@ func (a *app) examine(ctx context.Context) (findings []doctor.Finding) {
 		return nil
 	}
 	note("database", a.withDB(ctx, func(db *sqlio.DB) error {
-		findings = append(doctor.Database(ctx, db), a.catalogFindings(ctx, db)...)
+		findings = append(doctor.Database(ctx, db), doctor.Catalog(ctx, db)...)
 		if a.stores.Replica != "" {
 			return nil
 		}

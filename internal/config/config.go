@@ -38,7 +38,7 @@ const (
 // Sections are the settings that only the file can hold.
 type Sections struct {
 	Sources  rank.SourceTables `yaml:"sources"`
-	Products ProductTable      `yaml:"products"`
+	Products rank.ProductTable `yaml:"products"`
 }
 
 // DefaultSections describes the standard tables.

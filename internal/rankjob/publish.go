@@ -18,6 +18,7 @@ import (
 	"github.com/rollrank/rollrank/internal/secret"
 	"github.com/rollrank/rollrank/io/sqlio"
 	"github.com/rollrank/rollrank/io/sqlio/ranksql"
+	"github.com/rollrank/rollrank/pipelines/rangeread"
 	"github.com/rollrank/rollrank/pipelines/ranking"
 	"github.com/rollrank/rollrank/transforms/toplist"
 )
@@ -136,7 +137,7 @@ func (j Job) publishSlice(ctx context.Context, session *job.Session, o order, an
 		return err
 	}
 	sink.PlannedAt = time.Now()
-	return session.Execute(ctx, ranking.Publishing(scan, sink), scan.RangeCount())
+	return session.Execute(ctx, ranking.Publishing(scan, sink), rangeread.Count(scan.Items))
 }
 
 func (j Job) redisDue(evenIfAbsent bool) ranksql.RedisDue {

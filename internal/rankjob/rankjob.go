@@ -16,6 +16,7 @@ import (
 	"github.com/rollrank/rollrank/internal/rank"
 	"github.com/rollrank/rollrank/io/sqlio"
 	"github.com/rollrank/rollrank/io/sqlio/ranksql"
+	"github.com/rollrank/rollrank/pipelines/rangeread"
 	"github.com/rollrank/rollrank/pipelines/ranking"
 	"github.com/rollrank/rollrank/runners"
 	"github.com/rollrank/rollrank/transforms/toplist"
@@ -90,7 +91,7 @@ func (j Job) planScan(ctx context.Context, runner runners.Options, sources []ran
 		slog.DebugContext(ctx, "read plan", "source", sources[i].Kind, "method", plan[0].Method, "ranges", len(plan))
 		ranges = append(ranges, plan...)
 	}
-	return ranking.Scan{Database: runner.Credentials(j.Stores).Reads, Items: sqlio.Deal(ranges, spread.Items),
+	return ranking.Scan{Database: runner.Credentials(j.Stores).Reads, Items: rangeread.Deal(ranges, spread.Items),
 		Connections: spread.Connections, Partitions: spread.Partitions}, nil
 }
 
@@ -104,6 +105,6 @@ func (j Job) compute(ctx context.Context, sources []ranksql.Source, requests []t
 	if err != nil {
 		return nil, err
 	}
-	defer progress.Start("reading", int64(scan.RangeCount()))()
+	defer progress.Start("reading", int64(rangeread.Count(scan.Items)))()
 	return ranking.Preview(scan, requests, func(pipeline *beam.Pipeline) error { return runner.Run(ctx, "rollrank-preview", pipeline) })
 }

@@ -51,6 +51,12 @@ func (j Job) Status(ctx context.Context, redis *redisio.Client, grace time.Durat
 	if err != nil {
 		return status, err
 	}
+	if len(served) == 0 {
+		// Someone who runs only the recaps has no rankings to be stale.
+		if jobs, err := sqlio.Jobs(ctx, j.DB); err != nil || len(jobs) > 0 && !slices.Contains(jobs, ranksql.Job) {
+			return status, err
+		}
+	}
 	if status.Stale = len(served) == 0 || slices.Max(served) < status.Due; status.Stale {
 		status.Problems = append(status.Problems, fmt.Sprintf("the rankings are stale: %s is due and not served; run `rollrank run --anchor %[1]s`", status.Due))
 	}

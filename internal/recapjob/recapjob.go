@@ -15,6 +15,7 @@ import (
 	"github.com/rollrank/rollrank/internal/recap"
 	"github.com/rollrank/rollrank/io/sqlio"
 	"github.com/rollrank/rollrank/io/sqlio/recapsql"
+	"github.com/rollrank/rollrank/pipelines/rangeread"
 	pipeline "github.com/rollrank/rollrank/pipelines/recap"
 	"github.com/rollrank/rollrank/runners"
 )
@@ -79,7 +80,7 @@ func (j Job) execute(ctx context.Context, session *job.Session, claim sqlio.Clai
 		"from", period.First.Start(j.Zone).Format(time.RFC3339), "until", period.End().Start(j.Zone).Format(time.RFC3339),
 		"usage_by", cmp.Or(plan.UsageIndex, "id"))
 	credentials := j.Runner.Credentials(j.Stores)
-	scan := pipeline.Scan{Database: credentials.Reads, Window: window, Items: sqlio.Deal(plan.Ranges, spread.Items), Connections: spread.Connections, Cuts: plan.Cuts}
+	scan := pipeline.Scan{Database: credentials.Reads, Window: window, Items: rangeread.Deal(plan.Ranges, spread.Items), Connections: spread.Connections, Cuts: plan.Cuts}
 	sink := pipeline.Sink{Database: credentials.Database, Claim: claim, Force: j.Force, PlannedAt: time.Now()}
-	return session.Execute(ctx, pipeline.Publishing(scan, sink, storedBytes), scan.RangeCount())
+	return session.Execute(ctx, pipeline.Publishing(scan, sink, storedBytes), rangeread.Count(scan.Items))
 }

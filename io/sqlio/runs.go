@@ -132,6 +132,11 @@ func (db *DB) RecentRuns(ctx context.Context, limit int) ([]Run, error) {
 	return runs, err
 }
 
+// Jobs returns the jobs that have ever been launched on this database.
+func Jobs(ctx context.Context, q Querier) ([]string, error) {
+	return Column[string](ctx, q, "SELECT DISTINCT job FROM rollrank_runs")
+}
+
 // LastSuccess returns when job last published, or the zero time.
 func LastSuccess(ctx context.Context, q Querier, job string) (at time.Time, err error) {
 	err = q.QueryRowContext(ctx, "SELECT MAX(ended_at) FROM rollrank_runs WHERE job = ? AND status = ?", job, Published).Scan(ScanTime(&at, time.UTC))

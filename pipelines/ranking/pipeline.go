@@ -5,6 +5,7 @@ package ranking
 import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"github.com/rollrank/rollrank/pipelines/rangeread"
 	"github.com/rollrank/rollrank/transforms/sums"
 	"github.com/rollrank/rollrank/transforms/toplist"
 )
@@ -14,7 +15,7 @@ func Publishing(scan Scan, sink Sink) *beam.Pipeline {
 	pipeline, s := beam.NewPipelineWithRoot()
 	tops, tallies := rankAll(s, scan, sink.requests())
 	// The lists are side inputs, so that the final DoFn runs once even when there are none.
-	beam.ParDo0(s.Scope("publish"), &publishFn{Sink: sink, Ranges: scan.RangeCount()},
+	beam.ParDo0(s.Scope("publish"), &publishFn{Sink: sink, Ranges: rangeread.Count(scan.Items)},
 		beam.Impulse(s), beam.SideInput{Input: tops}, beam.SideInput{Input: tallies})
 	return pipeline
 }

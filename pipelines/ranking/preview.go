@@ -8,6 +8,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
+	"github.com/rollrank/rollrank/pipelines/rangeread"
 	"github.com/rollrank/rollrank/transforms/toplist"
 )
 
@@ -24,7 +25,7 @@ func Preview(scan Scan, requests []toplist.Request, run func(*beam.Pipeline) err
 	mailbox := rand.Text()
 	pipeline, s := beam.NewPipelineWithRoot()
 	tops, tallies := rankAll(s, scan, requests)
-	beam.ParDo0(s.Scope("hand back"), &handBackFn{Mailbox: mailbox, Requests: requests, Ranges: scan.RangeCount()},
+	beam.ParDo0(s.Scope("hand back"), &handBackFn{Mailbox: mailbox, Requests: requests, Ranges: rangeread.Count(scan.Items)},
 		beam.Impulse(s), beam.SideInput{Input: tops}, beam.SideInput{Input: tallies})
 	err := run(pipeline)
 	delivered, _ := mailboxes.LoadAndDelete(mailbox)

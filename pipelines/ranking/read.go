@@ -13,6 +13,7 @@ import (
 	"github.com/rollrank/rollrank/internal/secret"
 	"github.com/rollrank/rollrank/io/sqlio"
 	"github.com/rollrank/rollrank/io/sqlio/ranksql"
+	"github.com/rollrank/rollrank/pipelines/rangeread"
 	"github.com/rollrank/rollrank/transforms/sums"
 )
 
@@ -37,14 +38,6 @@ type Scan struct {
 	Partitions  int               // Of the product ids.
 }
 
-// RangeCount returns the number of ranges in all items.
-func (s Scan) RangeCount() (n int) {
-	for _, item := range s.Items {
-		n += len(item)
-	}
-	return n
-}
-
 // tally is the receipt for one range that was read whole.
 type tally struct {
 	Source       int
@@ -57,11 +50,7 @@ type tally struct {
 // reads all three, so that they share the connections.
 func readBuckets(s beam.Scope, scan Scan) (views, likes, orders, tallies beam.PCollection) {
 	s = s.Scope("read buckets")
-	items := make([]int, len(scan.Items))
-	for i := range items {
-		items[i] = i
-	}
-	return beam.ParDo4(s, &readFn{Scan: scan}, beam.Reshuffle(s, beam.CreateList(s, items)))
+	return beam.ParDo4(s, &readFn{Scan: scan}, rangeread.Spread(s, scan.Items))
 }
 
 type readFn struct {
@@ -76,48 +65,40 @@ type output struct {
 }
 
 func (fn *readFn) ProcessElement(ctx context.Context, item int, views, likes, orders func(int, []byte), tallies func(tally)) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	// Emitters belong to this goroutine.
-	outputs := make(chan output, fn.Scan.Connections)
 	tables := sync.Pool{New: func() any { return new(sums.Table) }}
-	var readErr error
-	go func() {
-		defer close(outputs)
-		readErr = sqlio.ReadRanges(ctx, fn.Scan.Database, fn.Scan.Connections, fn.Scan.Items[item], func(ctx context.Context, db *sqlio.DB, r ranksql.Range) error {
+	merged := newPremerge(fn.Scan.Partitions, views, likes, orders)
+	err := rangeread.Read(ctx, fn.Scan.Database, fn.Scan.Connections, fn.Scan.Items[item],
+		func(ctx context.Context, db *sqlio.DB, r ranksql.Range, send func(output) error) error {
 			table, _ := tables.Get().(*sums.Table)
 			defer tables.Put(table)
-			return fn.sumRange(ctx, db, r, table, outputs)
-		})
-	}()
-	merged := newPremerge(fn.Scan.Partitions, views, likes, orders)
-	for out := range outputs {
-		for _, blocks := range out.blocks {
-			if err := merged.add(out.source, blocks); err != nil {
-				return err
+			return fn.sumRange(ctx, db, r, table, send)
+		},
+		func(out output) error {
+			for _, blocks := range out.blocks {
+				if err := merged.add(out.source, blocks); err != nil {
+					return err
+				}
 			}
-		}
-		if out.tally != nil {
-			tallies(*out.tally)
-		}
+			if out.tally != nil {
+				tallies(*out.tally)
+			}
+			return nil
+		})
+	if err == nil {
+		merged.flush()
 	}
-	merged.flush()
-	return readErr
+	return err
 }
 
 // sumRange holds its blocks back until the range has arrived whole, so that a retry counts nothing
 // twice. A range far larger than planned must let go of them to bound memory, and then cannot be retried alone.
-func (fn *readFn) sumRange(ctx context.Context, db *sqlio.DB, r ranksql.Range, table *sums.Table, outputs chan<- output) error {
+func (fn *readFn) sumRange(ctx context.Context, db *sqlio.DB, r ranksql.Range, table *sums.Table, send func(output) error) error {
 	table.Reset()
 	held, heldBytes, released := output{source: r.Source}, 0, false
 	release := func() error {
-		select {
-		case outputs <- held:
-			held.blocks, heldBytes, released = nil, 0, true
-			return nil
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
+		err := send(held)
+		held.blocks, heldBytes, released = nil, 0, true
+		return err
 	}
 	drain := func() error {
 		blocks, err := table.Drain(fn.Scan.Partitions)

@@ -4,6 +4,7 @@ package recap
 import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"github.com/rollrank/rollrank/pipelines/rangeread"
 	"github.com/rollrank/rollrank/transforms/activity"
 )
 
@@ -13,7 +14,7 @@ func Publishing(scan Scan, sink Sink, storedBytes map[int64]int64) *beam.Pipelin
 	pipeline, s := beam.NewPipelineWithRoot()
 	blocks, tallies := readSources(s, scan)
 	families, findings := activity.Merge(s, scan.Window.Period.Kind, storedBytes, blocks)
-	verdict := beam.ParDo(s.Scope("judge"), &judgeFn{Force: sink.Force, Ranges: scan.RangeCount()},
+	verdict := beam.ParDo(s.Scope("judge"), &judgeFn{Force: sink.Force, Ranges: rangeread.Count(scan.Items)},
 		beam.Impulse(s), beam.SideInput{Input: findings}, beam.SideInput{Input: tallies})
 	// A side input is complete before it is read, so no row is written until every family has passed.
 	written := beam.ParDo(s.Scope("write"), &writeFn{Sink: sink, Window: scan.Window, Connections: scan.Connections},

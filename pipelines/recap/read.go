@@ -11,6 +11,7 @@ import (
 	"github.com/rollrank/rollrank/internal/secret"
 	"github.com/rollrank/rollrank/io/sqlio"
 	"github.com/rollrank/rollrank/io/sqlio/recapsql"
+	"github.com/rollrank/rollrank/pipelines/rangeread"
 	"github.com/rollrank/rollrank/transforms/activity"
 )
 
@@ -34,14 +35,6 @@ type Scan struct {
 	Cuts        []int64            // The first family id of each partition after the first.
 }
 
-// RangeCount returns the number of ranges in all items.
-func (s Scan) RangeCount() (n int) {
-	for _, item := range s.Items {
-		n += len(item)
-	}
-	return n
-}
-
 // tally is the receipt for one work item that was read whole.
 type tally struct {
 	Ranges    int
@@ -52,11 +45,7 @@ type tally struct {
 // readSources returns KV<partition, block> of every source together, and a tally for each work item.
 func readSources(s beam.Scope, scan Scan) (blocks, tallies beam.PCollection) {
 	s = s.Scope("read sources")
-	items := make([]int, len(scan.Items))
-	for i := range items {
-		items[i] = i
-	}
-	return beam.ParDo2(s, &readFn{Scan: scan}, beam.Reshuffle(s, beam.CreateList(s, items)))
+	return beam.ParDo2(s, &readFn{Scan: scan}, rangeread.Spread(s, scan.Items))
 }
 
 type readFn struct {
@@ -70,7 +59,7 @@ func (fn *readFn) ProcessElement(ctx context.Context, item int, emitBlock func(i
 	}
 	reader, totals := tables.Reader(), activity.Table{}
 	var receipt tally
-	err = sqlio.GatherRanges(ctx, fn.Scan.Database, fn.Scan.Connections, fn.Scan.Items[item],
+	err = rangeread.Read(ctx, fn.Scan.Database, fn.Scan.Connections, fn.Scan.Items[item],
 		func(ctx context.Context, db *sqlio.DB, r recapsql.Range, send func(*heldRange) error) (err error) {
 			held := &heldRange{limit: maxHeldBytes}
 			if held.usageRows, err = reader.Read(ctx, db, r, held); err != nil {
@@ -78,11 +67,12 @@ func (fn *readFn) ProcessElement(ctx context.Context, item int, emitBlock func(i
 			}
 			return send(held)
 		},
-		func(held *heldRange) {
+		func(held *heldRange) error {
 			receipt.Ranges, receipt.UsageRows = receipt.Ranges+1, receipt.UsageRows+held.usageRows
 			if totals.Absorb(held.Block); len(totals) >= maxFamilies {
 				totals.Drain(fn.Scan.Cuts, emitBlock)
 			}
+			return nil
 		})
 	if err != nil {
 		return err

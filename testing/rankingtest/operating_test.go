@@ -38,6 +38,16 @@ func TestStatusSaysHowOldTheListsAre(t *testing.T) {
 	})
 }
 
+func TestStatusOfSomeoneWhoOnlyRunsRecaps(t *testing.T) {
+	s := clitest.New(t)
+	s.OK("migrate")
+	s.OK("seed", "--recap", "--families", "5", "--anchor", "2026-03-31")
+	s.OK("recap", "monthly", "--month", "2026-03-01")
+	s.OK("status").Expect(0, "recap")
+	s.OK("run", "--anchor", "2026-03-31")
+	s.Run("status").Expect(1, "stale")
+}
+
 func TestMonitoringHearsOfHoldsAndFailures(t *testing.T) {
 	s := newShop(t)
 	posts := make(chan notify.Ending, 10)
