@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"maps"
 	"time"
 
 	"github.com/apache/beam/sdks/v2/go/container/tools"
@@ -33,7 +34,20 @@ func marshal(ctx context.Context, pipeline *beam.Pipeline, workers environment) 
 	if err != nil {
 		return nil, err
 	}
-	return graphx.Marshal(edges, &graphx.Options{Environment: described})
+	graph, err := graphx.Marshal(edges, &graphx.Options{Environment: described})
+	sealRows(graph.GetComponents().GetCoders())
+	return graph, err
+}
+
+// sealRows puts a length before each struct, so that a runner moves it as bytes. Otherwise Flink decodes
+// it with Java's row coder, which misreads some of Go's, such as a slice of structs, and can loop for ever.
+func sealRows(coders map[string]*pipepb.Coder) {
+	for id, coder := range maps.Clone(coders) {
+		if coder.GetSpec().GetUrn() == "beam:coder:row:v1" {
+			coders[id+"_row"] = coder
+			coders[id] = &pipepb.Coder{Spec: &pipepb.FunctionSpec{Urn: "beam:coder:length_prefix:v1"}, ComponentCoderIds: []string{id + "_row"}}
+		}
+	}
 }
 
 // runInLoopback runs a job whose workers are goroutines of this process.
