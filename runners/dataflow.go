@@ -88,8 +88,10 @@ func (c cloud) run(ctx context.Context, o Options, jobName string, pipeline *bea
 func (c cloud) stage(ctx context.Context, o Options, options dataflowlib.JobOptions, jobName string, pipeline *beam.Pipeline) (*dataflow.Job, error) {
 	options.Name = cmp.Or(options.Name, strings.ReplaceAll(jobName, "_", "-"))
 	// A read cannot be split once it has started, so workers that autoscaling added would come too late.
-	options.NumWorkers = cmp.Or(options.NumWorkers, min(int64(o.Parallelism), cmp.Or(options.MaxNumWorkers, maxParallelism)))
 	options.Algorithm = "NONE"
+	// A worker has one share of the connections, so it takes one item at a time.
+	options.WorkerHarnessThreads = 1
+	options.NumWorkers = min(int64(o.workers()), cmp.Or(options.NumWorkers, maxParallelism), cmp.Or(options.MaxNumWorkers, maxParallelism))
 	folder := o.Dataflow.stagingPath(options.Name + "-" + strings.ToLower(rand.Text()[:8]))
 	workerURL, graphURL := folder+"/worker", folder+"/model"
 

@@ -79,7 +79,7 @@ func (o Options) runOnFlink(ctx context.Context, jobName string, pipeline *beam.
 	}
 	defer connection.Close()
 	service := jobpb.NewJobServiceClient(connection)
-	options := map[string]any{"job_name": jobName, "parallelism": o.Parallelism, "experiments": []string{"beam_fn_api"},
+	options := map[string]any{"job_name": jobName, "parallelism": o.workers(), "experiments": []string{"beam_fn_api"},
 		"environment_cache_millis": workerLinger.Milliseconds(), "go_options": workerOptions()}
 	if !o.separateWorkers() {
 		return runInLoopback(ctx, service, jobName, pipeline, options)

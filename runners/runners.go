@@ -33,7 +33,7 @@ const (
 // Options choose and size a runner.
 type Options struct {
 	Name         string
-	Connections  int    // The most that the readers may open, over all workers.
+	Connections  int    // The most that a pipeline may have open, over all workers.
 	Parallelism  int    // Flink slots or Dataflow workers.
 	WorkerBinary string // Empty for this executable.
 	Secrets      Secrets
@@ -49,8 +49,8 @@ func Defaults() Options {
 // AddFlags binds the options to flags.
 func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&o.Name, "runner", o.Name, "where the pipeline runs: direct, prism, flink or dataflow")
-	flags.IntVar(&o.Connections, "connections", o.Connections, "most database connections that the readers open, over all workers")
-	flags.IntVar(&o.Parallelism, "parallelism", o.Parallelism, "Flink slots or Dataflow workers to use")
+	flags.IntVar(&o.Connections, "connections", o.Connections, "most database connections that the pipeline opens, over all workers")
+	flags.IntVar(&o.Parallelism, "parallelism", o.Parallelism, "Flink slots or Dataflow workers to use, up to --connections")
 	flags.StringVar(&o.WorkerBinary, "worker-binary", o.WorkerBinary, "Linux build of this version to send to the workers (default this executable)")
 	o.Secrets.addFlags(flags)
 	o.Flink.addFlags(flags)
@@ -123,15 +123,22 @@ func (o Options) Spread() Spread {
 	if !o.remote() {
 		return Spread{Items: 1, Connections: o.Connections, Partitions: localPartitions}
 	}
-	items := min(o.Parallelism, o.Connections)
-	return Spread{Items: items, Connections: o.Connections / items, Partitions: partitionsPerWorker * o.Parallelism}
+	workers := o.workers()
+	return Spread{Items: workers, Connections: o.Connections / workers, Partitions: partitionsPerWorker * workers}
 }
+
+// workers is how many Flink slots or Dataflow workers a job takes. Each of them writes recaps, on at
+// least one connection.
+func (o Options) workers() int { return min(o.Parallelism, o.Connections) }
 
 // Run executes a pipeline, and stops it if ctx ends. A nil error does not prove success: only the
 // record that the sink commits does.
 func (o Options) Run(ctx context.Context, jobName string, pipeline *beam.Pipeline) (err error) {
 	initBeam()
 	slog.DebugContext(ctx, "starting the pipeline", "job", jobName, "runner", o.Name)
+	if o.remote() && o.workers() < o.Parallelism {
+		slog.WarnContext(ctx, "using fewer workers than --parallelism: raise --connections to give each a connection", "workers", o.workers())
+	}
 	switch o.Name {
 	case Prism:
 		err = runOnPrism(ctx, jobName, pipeline)
