@@ -19,7 +19,7 @@ import (
 	"github.com/rollrank/rollrank/testing/servertest"
 )
 
-const settleTimeout = 2 * time.Minute
+const settleTimeout = 30 * time.Second
 
 // Flink is Beam's job server, and the cluster that it submits to.
 type Flink struct {
@@ -41,18 +41,18 @@ func Isolated() error {
 	return err
 }
 
-// Boot returns the path of Beam's boot program, which fetches and starts a worker.
-func Boot() string { return filepath.Join(servertest.Root(), ".tools", "flink", "boot") }
+// boot returns the path of Beam's boot program, which fetches and starts a worker.
+func boot() string { return filepath.Join(servertest.Root(), ".tools", "flink", "boot") }
 
 // LoopbackFlags send a command to this Flink, with its workers inside the command's own process.
 func (f *Flink) LoopbackFlags() []string {
-	return []string{"--runner", "flink", "--flink-endpoint", f.Endpoint, "--parallelism", "2"}
+	return []string{"--runner", "flink", "--flink-endpoint", f.Endpoint, "--parallelism", "2", "--timeout", "3m"}
 }
 
 // ProcessFlags are LoopbackFlags, but each task manager starts the binary again as its worker. Unless
 // it has ROLLRANK_DB itself, add --db-secret.
 func (f *Flink) ProcessFlags() []string {
-	return append(f.LoopbackFlags(), "--flink-workers", "process:"+Boot())
+	return append(f.LoopbackFlags(), "--flink-workers", "process:"+filepath.Join(f.Folder, "boot"))
 }
 
 // StartEmbedded starts a job server that runs each job on a small cluster inside itself.
@@ -84,8 +84,8 @@ taskmanager.memory.task.off-heap.size: 0m
 taskmanager.memory.framework.heap.size: 128m
 taskmanager.memory.framework.off-heap.size: 128m
 taskmanager.memory.managed.size: 256m
-taskmanager.memory.network.min: 64m
-taskmanager.memory.network.max: 64m
+taskmanager.memory.network.min: 128m
+taskmanager.memory.network.max: 128m
 taskmanager.memory.jvm-metaspace.size: 256m
 taskmanager.memory.jvm-overhead.min: 192m
 taskmanager.memory.jvm-overhead.max: 192m
@@ -116,7 +116,12 @@ func newFlink() (*Flink, error) {
 		return nil, err
 	}
 	folder, err := os.MkdirTemp("", "flink-")
-	return &Flink{Endpoint: servertest.FreeAddress(), Folder: folder}, err
+	if err != nil {
+		return nil, err
+	}
+	// Task managers on one machine must not download the worker to the same file.
+	script := fmt.Sprintf("#!/bin/sh\nexec '%s' --semi_persist_dir='%s'/$PPID \"$@\"\n", boot(), folder)
+	return &Flink{Endpoint: servertest.FreeAddress(), Folder: folder}, os.WriteFile(filepath.Join(folder, "boot"), []byte(script), 0o700)
 }
 
 func port(address string) string { return address[strings.LastIndex(address, ":")+1:] }
@@ -139,6 +144,11 @@ func (f *Flink) java(name, address string, variables []string, class string, arg
 		f.processes = append(f.processes, process)
 	}
 	return process, err
+}
+
+// StartPool starts Beam's worker pool, for --flink-workers external. It always takes port 50000.
+func (f *Flink) StartPool(variables ...string) (*servertest.Process, error) {
+	return servertest.StartProcess("127.0.0.1:50000", filepath.Join(f.Folder, "pool.log"), "env", append(variables, boot(), "--worker_pool")...)
 }
 
 // Logs returns what all of Flink's processes have logged.

@@ -15,7 +15,9 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/rollrank/rollrank/internal/rank"
 	"github.com/rollrank/rollrank/io/sqlio/ranksql"
+	"github.com/rollrank/rollrank/testing/clitest"
 	"github.com/rollrank/rollrank/testing/rankingtest"
 	"github.com/rollrank/rollrank/testing/servertest"
 )
@@ -35,9 +37,7 @@ func TestMain(m *testing.M) {
 
 var sharedEmbedded = sync.OnceValues(StartEmbedded)
 
-// embedded returns the Flink that the tests share. For example:
-//
-//	shell.OK(append([]string{"run", "--anchor", "20260414"}, separateWorkers(t, embedded(t), location)...)...)
+// embedded returns the Flink that the tests share.
 func embedded(t *testing.T) *Flink {
 	t.Helper()
 	flink, err := sharedEmbedded()
@@ -74,24 +74,48 @@ func secretFile(t *testing.T, value string) (ref string) {
 func newShop(t *testing.T, layout ranksql.Layout) (shop *rankingtest.Shop, redisURL string) {
 	shop = rankingtest.NewShop(t, servertest.MySQL(t), layout)
 	shop.Fill(40, 200)
-	shop.OK("weights", "add", "likes", "--view", "0.1", "--like", "0.8", "--order", "0.1", "--traffic", "10")
-	likes := shop.Rules.Groups[0]
-	likes.Name, likes.Weights.Like, likes.Weights.Order = "likes", 0.8, 0.1
-	shop.Rules.Groups = append(shop.Rules.Groups, likes)
+	shop.AddGroup("likes", rank.Weights{View: 0.1, Like: 0.8, Order: 0.1})
 	return shop, shop.WithRedis("--appendonly", "no").URL() // With an option, it is never a container.
 }
 
 // account is a MySQL user of its own, whose work the server counts.
 type account struct{ user, password, url string }
 
-func newAccount(t *testing.T, shop *rankingtest.Shop) account {
+func newAccount(t *testing.T, database string) account {
 	a := account{user: "worker_" + strings.ToLower(rand.Text()[:8]), password: rand.Text()}
-	location, _ := url.Parse(shop.Location)
+	location, _ := url.Parse(database)
 	location.User = url.UserPassword(a.user, a.password)
 	a.url = location.String()
-	shop.Exec(fmt.Sprintf("CREATE USER %s IDENTIFIED BY '%s'", a.user, a.password),
-		fmt.Sprintf("GRANT SELECT, INSERT, UPDATE, DELETE ON %s.* TO %s", location.Path[1:], a.user))
+	root := servertest.Open(t, database)
+	servertest.Exec(t, root, fmt.Sprintf("CREATE USER %s IDENTIFIED BY '%s'", a.user, a.password))
+	servertest.Exec(t, root, fmt.Sprintf("GRANT SELECT, INSERT, UPDATE, DELETE ON %s.* TO %s", location.Path[1:], a.user))
 	return a
+}
+
+func (a account) rowsRead(shop *rankingtest.Shop) int64 {
+	return shop.Count("SELECT COALESCE(SUM(sum_rows_sent), 0) FROM performance_schema.events_statements_summary_by_user_by_event_name WHERE user = ?", a.user)
+}
+
+func (a account) connectionsOpened(shop *rankingtest.Shop) int64 {
+	return shop.Count("SELECT COALESCE(SUM(total_connections), 0) FROM performance_schema.users WHERE user = ?", a.user)
+}
+
+// awaitNoWorkers waits until no worker process is left.
+func awaitNoWorkers(t *testing.T) {
+	t.Helper()
+	err := Await(func() error {
+		programs, _ := filepath.Glob("/proc/[0-9]*/exe")
+		for _, link := range programs {
+			program, _ := os.Readlink(link)
+			if strings.HasPrefix(program, "/tmp/bin") {
+				return fmt.Errorf("a worker is still running: %s", link)
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
 }
 
 // gate is a proxy to MySQL that stalls each connection part of the way through its first range.
@@ -137,4 +161,17 @@ func newGate(t *testing.T, location string) gate {
 		}
 	}()
 	return g
+}
+
+// stall starts a run, and returns once one of its reads waits at the gate.
+func (g gate) stall(t *testing.T, shop *rankingtest.Shop, flags ...string) (process *os.Process, ended <-chan clitest.Result) {
+	t.Helper()
+	run, result := shop.StartPublishing(flags...), make(chan clitest.Result, 1)
+	go func() { result <- run.Wait() }()
+	select {
+	case <-g.reached:
+	case early := <-result:
+		t.Fatalf("the run ended before it read:\n%s", early.Stderr)
+	}
+	return run.Process, result
 }
