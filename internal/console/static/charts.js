@@ -20,7 +20,7 @@ function curve(points) {
 export function historyChart({ days, rows }, chosenID, choose) {
   const lanes = Math.min(10, rows.length), width = 560, laneHeight = 23;
   const shown = rows.filter((row, i) => i < lanes || row.id === chosenID);
-  const x = scale(days.length, 40, width - 170), y = (rank) => 14 + (Math.min(rank || Infinity, lanes + 1) - 1) * laneHeight;
+  const x = scale(days.length, 40, width - 184), y = (rank) => 14 + (Math.min(rank || Infinity, lanes + 1) - 1) * laneHeight;
   const bottom = y(0) + 28, focused = shown.some((row) => row.id === chosenID);
   const grid = Array.from({ length: lanes + 1 }, (_, i) => [
     svg("line", { class: "grid", x1: 32, x2: x(days.length - 1), y1: y(i + 1), y2: y(i + 1) }),
@@ -40,8 +40,8 @@ export function historyChart({ days, rows }, chosenID, choose) {
 }
 
 export function sparkline(ranks) {
-  const known = ranks.filter(Boolean), best = Math.min(...known), span = Math.max(Math.max(...known) - best, 4);
-  const x = scale(ranks.length, 3, 77), y = (rank) => 4 + ((rank - best) * 14) / span;
+  const known = ranks.filter(Boolean), best = Math.min(...known), worst = Math.max(...known);
+  const x = scale(ranks.length, 3, 77), y = (rank) => 11 + ((rank - (best + worst) / 2) * 14) / Math.max(worst - best, 4);
   return svg("svg", { class: "spark", viewBox: "0 0 80 22", role: "img", "aria-label": `Ranks: ${known.join(", ")}` },
     svg("path", { d: curve(ranks.map((rank, i) => (rank ? [x(i), y(rank)] : null))) }),
     svg("circle", { cx: 77, cy: y(ranks.at(-1)), r: 2.2 }));

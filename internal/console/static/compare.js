@@ -24,13 +24,13 @@ export async function comparePage(state, status, signal) {
 function summary(left, right) {
   const common = (top) => left.rows.slice(0, top).filter((row) => right.rankOf.get(row.id) <= top).length;
   const gains = right.rows.filter((row) => left.rankOf.has(row.id)).map((row) => [left.rankOf.get(row.id) - right.rankOf.get(row.id), row]).sort(([a], [b]) => b - a);
-  const extreme = (label, [gain, row] = [0]) =>
-    gain ? tile(label, nameOf(row), `${left.rankOf.get(row.id)} in ${left.group}, ${right.rankOf.get(row.id)} in ${right.group}`) : tile(label, "none", "");
+  const extreme = (label, sign, [gain, row] = [0]) =>
+    gain * sign > 0 ? tile(label, nameOf(row), `${left.rankOf.get(row.id)} in ${left.group}, ${right.rankOf.get(row.id)} in ${right.group}`) : tile(label, "none", "");
   return html("div", { id: "summary", class: "card tiles" },
     tile("Top 10 in common", common(10), `of ${Math.min(10, left.rows.length)}`),
     tile("Whole list in common", common(Infinity), `of ${left.rows.length}`),
-    extreme("Gains most", gains[0]),
-    extreme("Loses most", gains.at(-1)));
+    extreme("Gains most", 1, gains[0]),
+    extreme("Loses most", -1, gains.at(-1)));
 }
 
 function side(id, own, other, chosen, status) {

@@ -11,7 +11,7 @@ export const percent = number({ style: "percent" });
 export const shortDate = (date) => new Date(date).toLocaleDateString("en", { month: "short", day: "numeric", timeZone: "UTC" });
 export const addDays = (date, days) => new Date(Date.parse(date) + days * DAY).toISOString().slice(0, 10);
 export const localTime = (time, timeZone) => new Date(time).toLocaleString("sv", { timeZone });
-export const age = (total) => `${Math.floor(total / 86400)}d ${Math.floor(total / 3600) % 24}h`;
+export const age = (total) => (total < 2 * 86400 ? `${Math.floor(total / 3600)} h` : `${Math.floor(total / 86400)} days`);
 export const seconds = (total) => (total < 1 ? `${Math.round(total * 1000)} ms` : `${total.toFixed(1)} s`);
 export const weightsText = (w) => `${w.view} × views + ${w.like} × likes + ${w.order} × log sales`;
 export const nameOf = (product) => product.name || `Product ${product.id}`;

@@ -47,12 +47,12 @@ export const productCell = (row, href) =>
 
 function rankingTable({ days, rows }, withSums, chosenID) {
   const withHistory = days.length > 1, comparable = days.at(-2)?.listed;
-  const columns = [["#", "rank"], ["Move", "movement"], ["Product"], withHistory && ["Trend", "trend"], ["Score", "number"],
+  const columns = [["#", "rank"], comparable && ["Move", "movement"], ["Product"], withHistory && ["Trend", "trend"], ["Score", "number"],
     ...(withSums ? [["Views", "number sum"], ["Likes", "number sum"], ["Sales", "number sum"]] : [])];
   return table("ranking", columns.filter(Boolean), rows.map((row, i) =>
     html("tr", { class: row.id === chosenID && "chosen", "data-id": row.id, "--color": i < 10 ? seriesColor(i) : "var(--faint)", onclick: () => go({ product: row.id }) },
       html("td", { class: "rank" }, i + 1),
-      html("td", { class: "movement" }, comparable && movement(row.ranks.at(-2), i + 1)),
+      comparable && html("td", { class: "movement" }, movement(row.ranks.at(-2), i + 1)),
       productCell(row, link({ product: row.id })),
       withHistory && html("td", { class: "trend" }, sparkline(row.ranks)),
       html("td", { class: "number score", title: row.score }, points(row.score)),

@@ -4,6 +4,9 @@ import { age, localTime, seconds, shortDate, whole } from "./format.js";
 
 const TONES = { published: "good", running: "busy", held: "warn", busy: "warn", superseded: "warn" };
 
+const someDates = (dates) =>
+  dates.length > 5 ? `between ${shortDate(dates[0])} and ${shortDate(dates.at(-1))}` : dates.map(shortDate).join(", ");
+
 export function runsPage(_, status) {
   const { runs, newest, missing } = status;
   const stagesOf = (run) => run.report.stages ?? [];
@@ -19,10 +22,8 @@ export function runsPage(_, status) {
     html("td", { class: "detail" },
       stagesOf(run).length > 0 && html("div", { class: "stages" }, stagesOf(run).map((stage) =>
         html("span", { "--color": colorOf(stage.name), "--share": stage.seconds / longest, title: `${stage.name} ${seconds(stage.seconds)}` }))),
-      html("div", { class: "small muted" }, [
-        stagesOf(run).map((stage) => `${stage.name} ${seconds(stage.seconds)}`).join(", "),
-        (run.report.counts ?? []).map(({ name, value }) => `${whole(value)} ${name}`).join(", "),
-      ].filter(Boolean).join(" · ")),
+      html("div", { class: "small" }, stagesOf(run).map((stage) => `${stage.name} ${seconds(stage.seconds)}`).join(" · ")),
+      html("div", { class: "small muted" }, (run.report.counts ?? []).map(({ name, value }) => `${whole(value)} ${name}`).join(", ")),
       (run.report.notes ?? []).map((note) => html("div", { class: "small muted" }, note)),
       run.cause && html("div", { class: "small error" }, run.cause))));
   const legend = names.map((name) => html("span", { class: "key", "--color": colorOf(name) }, name));
@@ -30,8 +31,8 @@ export function runsPage(_, status) {
     html("div", { class: "card tiles" },
       tile("Serving", newest ?? "nothing", newest && `which ended ${age(status.ageSeconds)} ago`),
       tile("Published", status.publishedAt ? localTime(status.publishedAt, status.zone) : "never", status.zone),
-      tile("Missing anchors", missing.length, missing.length ? missing.map(shortDate).join(", ") : "in the last 30 days"),
-      tile("Redis", status.redis, "against the newest lists")),
+      tile("Missing anchors", missing.length, missing.length ? someDates(missing) : "in the last 30 days"),
+      tile("Redis", status.redis, status.redis === "not configured" ? "lists are read from the MVs" : "against the newest lists")),
     card("Run history", legend, rows.length
       ? table("runs", [["Run", "rank"], ["Anchor", "anchor"], ["Status", "wide"], ["Started", "started"], ["Took", "number"], ["Stages"]], rows)
       : notice("No runs yet", ["Start with ", html("code", {}, "rollrank run --anchor yesterday"), "."])),

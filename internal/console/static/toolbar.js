@@ -9,8 +9,9 @@ export function selection(state, status) {
   const period = PERIODS.has(state.period) ? state.period : "LAST_7D";
   const rolling = period.startsWith("LAST_");
   const newest = rolling ? (status.newest ?? status.due) : status.today;
-  const date = period !== "REALTIME" && /^\d{4}-\d\d-\d\d$/.test(state.date) && Date.parse(state.date) ? state.date : newest;
-  return { period, rolling, date, group: state.group || "control", last: rolling ? addDays(status.today, -1) : status.today };
+  const last = rolling ? addDays(status.today, -1) : status.today;
+  const possible = period !== "REALTIME" && /^\d{4}-\d\d-\d\d$/.test(state.date) && Date.parse(state.date) && state.date <= last;
+  return { period, rolling, date: possible ? state.date : newest, group: state.group || "control", last };
 }
 
 export function groupPicker(name, label, chosen, status) {
