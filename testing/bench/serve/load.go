@@ -1,0 +1,112 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"fmt"
+	"net"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	vegeta "github.com/tsenart/vegeta/v12/lib"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/rollrank/rollrank/internal/web"
+)
+
+const (
+	connections = 32
+	pacedRate   = 5000
+)
+
+// Every request names a user, so that it pays for its assignment. This one is in control.
+var asUser = http.Header{web.UserHeader: {"1050"}}
+
+// saturate returns the requests a second that url answers to connections that never pause. It writes
+// prepared bytes to plain sockets: a costlier client would hide the difference between servers.
+func saturate(url string, length time.Duration) (float64, error) {
+	request, err := http.NewRequest(http.MethodGet, url, nil)
+	if err != nil {
+		return 0, err
+	}
+	request.Header = asUser
+	var prepared bytes.Buffer
+	if err := request.Write(&prepared); err != nil {
+		return 0, err
+	}
+	var answered atomic.Int64
+	var clients errgroup.Group
+	started := time.Now()
+	for range connections {
+		clients.Go(func() error {
+			conn, err := net.Dial("tcp", request.Host)
+			if err != nil {
+				return err
+			}
+			defer conn.Close()
+			for reader := bufio.NewReaderSize(conn, 32<<10); time.Since(started) < length; answered.Add(1) {
+				if _, err := conn.Write(prepared.Bytes()); err != nil {
+					return err
+				}
+				response, err := http.ReadResponse(reader, request)
+				if err != nil {
+					return err
+				}
+				if err := response.Body.Close(); err != nil { // Closing reads to the end.
+					return err
+				}
+				if response.StatusCode != http.StatusOK {
+					return fmt.Errorf("%s: %s", url, response.Status)
+				}
+			}
+			return nil
+		})
+	}
+	err = clients.Wait()
+	return float64(answered.Load()) / time.Since(started).Seconds(), err
+}
+
+// paced is the outcome of requests that were sent on schedule, whether or not earlier ones had returned.
+type paced struct {
+	vegeta.Metrics
+	failed int
+	bodies map[string]map[string]int // By URL, how often each body was answered.
+}
+
+// pace requests urls in turn at pacedRate for as long as during runs.
+func pace(urls []string, during func() error) (*paced, error) {
+	result, targets := &paced{bodies: map[string]map[string]int{}}, make([]vegeta.Target, len(urls))
+	for i, url := range urls {
+		targets[i], result.bodies[url] = vegeta.Target{Method: http.MethodGet, URL: url, Header: asUser}, map[string]int{}
+	}
+	attacker, ended := vegeta.NewAttacker(vegeta.Proxy(nil)), make(chan error, 1)
+	answers := attacker.Attack(vegeta.NewStaticTargeter(targets...), vegeta.Rate{Freq: pacedRate, Per: time.Second}, 0, "")
+	go func() {
+		ended <- during()
+		attacker.Stop()
+	}()
+	for answer := range answers {
+		if result.Add(answer); answer.Code == http.StatusOK && answer.Error == "" {
+			result.bodies[answer.URL][string(answer.Body)]++
+		} else {
+			result.failed++
+		}
+	}
+	result.Close()
+	return result, <-ended
+}
+
+func waitFor(length time.Duration) func() error {
+	return func() error {
+		time.Sleep(length)
+		return nil
+	}
+}
+
+var pacedColumns = []string{"Requests", "Rate", "p50", "p99", "Slowest", "Failed"}
+
+func (p *paced) cells() []string {
+	ms := func(d time.Duration) string { return fmt.Sprintf("%.2f ms", millis(d)) }
+	return []string{fmt.Sprint(p.Requests), fmt.Sprintf("%.0f/s", p.Rate), ms(p.Latencies.P50), ms(p.Latencies.P99), ms(p.Latencies.Max), fmt.Sprint(p.failed)}
+}
