@@ -39,6 +39,9 @@ type scanner string
 func scanStamp(text string) (written stamp, ok bool) {
 	s := scanner(text)
 	written.monthAt = absent
+	if rest := s; isWeekday(rest.word()) && rest.skip("., ") {
+		s = rest
+	}
 	compact := leadingDigits(text) >= len("20260414")
 	ok = s.date(&written, compact) && (s == "" || s.clock(&written, compact) && s.zone(&written))
 	return written, ok && s == ""
@@ -171,12 +174,25 @@ func (s *scanner) take(prefixes ...string) bool {
 	return false
 }
 
-// monthNumber reads an English month of three letters or more, or returns 0.
+// monthNumber reads an English month, or returns 0.
 func monthNumber(word string) int {
-	for month := time.January; month <= time.December && len(word) >= 3; month++ {
-		if name := month.String(); len(word) <= len(name) && strings.EqualFold(word, name[:len(word)]) {
+	for month := time.January; month <= time.December; month++ {
+		if abbreviates(word, month.String()) {
 			return int(month)
 		}
 	}
 	return 0
+}
+
+func isWeekday(word string) bool {
+	for day := time.Sunday; day <= time.Saturday && word != ""; day++ {
+		if abbreviates(word, day.String()) {
+			return true
+		}
+	}
+	return false
+}
+
+func abbreviates(word, name string) bool {
+	return len(word) >= 3 && len(word) <= len(name) && strings.EqualFold(word, name[:len(word)])
 }

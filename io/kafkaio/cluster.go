@@ -159,7 +159,8 @@ func (c *Cluster) javaError(err error) error {
 
 // Lasting reports whether err is a refusal that waiting will not cure.
 func Lasting(err error) bool {
-	return exit.StatusOf(err) == exit.Usage || exit.StatusOf(err) == exit.Busy || slices.ContainsFunc([]error{
+	_, tooLarge := errors.AsType[*kgo.ErrDecompressTooLarge](err)
+	return tooLarge || exit.StatusOf(err) == exit.Usage || exit.StatusOf(err) == exit.Busy || slices.ContainsFunc([]error{
 		kerr.TopicAuthorizationFailed, kerr.GroupAuthorizationFailed, kerr.ClusterAuthorizationFailed, kerr.SaslAuthenticationFailed,
 		kerr.InvalidSessionTimeout, kerr.InconsistentGroupProtocol, kerr.InvalidGroupID, kerr.UnknownTopicID,
 	}, func(refusal error) bool { return errors.Is(err, refusal) })
