@@ -44,7 +44,9 @@ func TestSumsMatchAMapWhateverTheMemory(t *testing.T) {
 			if rapid.IntRange(0, 30).Draw(t, "park") == 30 && sums.Park() != nil {
 				t.Fatal("could not park")
 			}
-			at := slices.IndexFunc(want, func(w Row) bool { return w.source == row.source && w.Bucket == row.Bucket && w.ProductID == row.ProductID })
+			at := slices.IndexFunc(want, func(w Row) bool {
+				return w.source == row.source && w.Bucket == row.Bucket && w.ProductID == row.ProductID
+			})
 			if at < 0 {
 				want = append(want, row)
 				continue

@@ -134,7 +134,7 @@ var refusals = []refusal{
 	{"", "the file is empty", false},
 	{"PK\x03\x04...", "save or unpack it as CSV", false},
 	{gzipped(clean)[:60], "cut off", false},
-	{edit("time", "Created At"), "--column 'time=Created At'", false},
+	{edit("time", "Created At", "unit_price", "Price"), "--column 'time=Created At' --column unit_price=Price", false},
 	{edit("event", "country"), "--event order", false},
 	{edit("quantity", "Time"), "two columns are named time", false},
 	{edit("unit_price", "cost"), "no column is named unit_price", false},

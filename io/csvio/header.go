@@ -176,9 +176,9 @@ func (h *header) require(mapped Headers, columns ...column) error {
 			continue
 		}
 		missing = append(missing, cmp.Or(mapped[c], columnNames[c]))
-		switch likely := slices.IndexFunc(h.names, func(name string) bool { return likelyHeaders[c].MatchString(fold(name)) }); {
-		case likely != absent:
-			flags = append(flags, "--column "+shellWord(columnNames[c]+"="+h.names[likely]))
+		switch likely := h.likelyFlag(c); {
+		case likely != "":
+			flags = append(flags, likely)
 		case c == eventColumn && h.index[quantityColumn] != absent:
 			flags = append(flags, "--event order")
 		case c == eventColumn:
@@ -193,11 +193,24 @@ func (h *header) require(mapped Headers, columns ...column) error {
 	if !utf8.ValidString(strings.Join(h.names, "")) {
 		return exit.Usage.Errorf("no column is named %s, and line %d is not UTF-8: save the file as CSV UTF-8", strings.Join(missing, " or "), h.line)
 	}
+	for _, c := range []column{quantityColumn, priceColumn} { // The first order would ask for them next.
+		if likely := h.likelyFlag(c); h.index[c] == absent && likely != "" && !slices.Contains(columns, c) {
+			flags = append(flags, likely)
+		}
+	}
 	for _, name := range h.names[:min(len(h.names), maxNamesShown)] {
 		names = append(names, shown(name))
 	}
 	return exit.Usage.Errorf("no column is named %s; line %d has %s\nIf that is the header, say which is which, for example: %s",
 		strings.Join(missing, " or "), h.line, strings.Join(names, ", "), strings.Join(flags, " "))
+}
+
+func (h *header) likelyFlag(c column) string {
+	at := slices.IndexFunc(h.names, func(name string) bool { return likelyHeaders[c].MatchString(fold(name)) })
+	if at == absent {
+		return ""
+	}
+	return "--column " + shellWord(columnNames[c]+"="+h.names[at])
 }
 
 var plainWord = regexp.MustCompile(`^[\pL\pN_=.-]{1,60}$`)
