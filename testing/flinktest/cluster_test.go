@@ -13,6 +13,7 @@ import (
 // Each task manager has its own MySQL account in ROLLRANK_DB, so the server can tell who read what.
 func TestClusterOfTwoTaskManagers(t *testing.T) {
 	shop, redis := newShop(t, ranksql.TimeFirst)
+	shop.Fill(7, 500) // So small a table is split only at the start of the 7 days: this evens out the two parts.
 	workers := []account{newAccount(t, shop.Location), newAccount(t, shop.Location)}
 	flink, err := StartCluster([]string{"ROLLRANK_DB=" + workers[0].url, "ROLLRANK_REDIS=" + redis}, []string{"ROLLRANK_DB=" + workers[1].url, "ROLLRANK_REDIS=" + redis})
 	defer flink.Stop()
