@@ -25,7 +25,13 @@ func TestSeedThenServe(t *testing.T) {
 	t.Parallel()
 	shell := shellOn(t, servertest.SQLite(t))
 	shell.OK("seed", "--catalog").Expect(0, "200,000 products and 100,000 orders")
-	shell.OK("seed", "--size", "S", "--layout", "product-first")
+	alone, process := webtest.Serve(t, shell)
+	alone.Get(products + "/1").Expect(200)
+	if log, _ := process.Stop(); strings.Contains(log, "ERROR") {
+		t.Errorf("with no other step, the server logged:\n%s", log)
+	}
+
+	shell.OK("seed", "--size", "S")
 	shell.OK("run", "--anchor", "yesterday")
 	client, _ := webtest.Serve(t, shell)
 	name := webtest.Data[struct{ Name string }](client.Get(products + "/1")).Name

@@ -17,14 +17,13 @@ func (a *app) catalogSchemas(withOrders bool) []sqlio.Schema {
 	return []sqlio.Schema{catalogsql.Schema}
 }
 
-// seedCatalog also creates what `serve` needs of the rankings, except the bucket tables, whose layout
-// a later seed may choose.
+// seedCatalog also creates the ranking tables, since a product's page shows its rank.
 func (a *app) seedCatalog(ctx context.Context, db *sqlio.DB) error {
 	store := catalogsql.New(db)
 	if err := store.CheckSeedable(ctx); err != nil {
 		return err
 	}
-	if _, err := migrate(ctx, db, append(a.catalogSchemas(true), sqlio.RunSchema, ranksql.Schema)...); err != nil {
+	if _, err := migrate(ctx, db, append(a.catalogSchemas(true), a.rankingSchemas(ranksql.TimeFirst)...)...); err != nil {
 		return err
 	}
 	shop := catalogseed.New(catalogseed.Products, catalogseed.Orders, time.Now())
