@@ -125,6 +125,13 @@ func TestOptionsSettleWhatTheFileDoesNot(t *testing.T) {
 	}
 }
 
+func TestPlainCSVHasADecimalPoint(t *testing.T) {
+	events, _, err := read(strings.NewReader(edit("1250.5", "1.250")), Options{})
+	if err != nil || events[1].UnitPrice != (rank.Amount{Whole: 1, Fraction: 25e16}) {
+		t.Errorf("got %+v, %v", events, err)
+	}
+}
+
 type refusal struct {
 	file, message string
 	skippable     bool // --skip-invalid goes on.

@@ -39,12 +39,12 @@ const (
 var columnNames = [columnCount]string{"time", "product_id", "event", "quantity", "unit_price"}
 
 // likelyHeaders only feed the suggestion in an error: a column is never chosen by a guess.
-var likelyHeaders = [columnCount]*regexp.Regexp{
-	regexp.MustCompile(`time|date|created|^ts$|at$`),
-	regexp.MustCompile(`(product|item|stock|article|variant)(id|no|code|number)?$|sku`),
-	regexp.MustCompile(`event|action|behaviou?r|^type$`),
-	regexp.MustCompile(`quantity|qty|units`),
-	regexp.MustCompile(`price`),
+var likelyHeaders = [columnCount]string{
+	`time|date|created|^ts$|at$`,
+	`(product|item|stock|article|variant)(id|no|code|number)?$|sku`,
+	`event|action|behaviou?r|^type$`,
+	`quantity|qty|units`,
+	`price`,
 }
 
 // Headers holds the header of each column that does not go by its standard name. It is a flag value.
@@ -206,18 +206,23 @@ func (h *header) require(mapped Headers, columns ...column) error {
 }
 
 func (h *header) likelyFlag(c column) string {
-	at := slices.IndexFunc(h.names, func(name string) bool { return likelyHeaders[c].MatchString(fold(name)) })
+	likely := regexp.MustCompile(likelyHeaders[c])
+	at := slices.IndexFunc(h.names, func(name string) bool { return likely.MatchString(fold(name)) })
 	if at == absent {
 		return ""
 	}
 	return "--column " + shellWord(columnNames[c]+"="+h.names[at])
 }
 
-var plainWord = regexp.MustCompile(`^[\pL\pN_=.-]{1,60}$`)
+func plainWord(text string) bool {
+	return text != "" && utf8.RuneCountInString(text) <= 60 && !strings.ContainsFunc(text, func(r rune) bool {
+		return !unicode.In(r, unicode.Letter, unicode.Number) && !strings.ContainsRune("_=.-", r)
+	})
+}
 
 // shown makes a file's text safe and short enough for a terminal.
 func shown(text string) string {
-	if plainWord.MatchString(text) {
+	if plainWord(text) {
 		return text
 	}
 	return fmt.Sprintf("%.60q", text)
@@ -225,7 +230,7 @@ func shown(text string) string {
 
 // shellWord is for text that the user may paste into a shell.
 func shellWord(text string) string {
-	if plainWord.MatchString(text) {
+	if plainWord(text) {
 		return text
 	}
 	quoted := shown(text)

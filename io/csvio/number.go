@@ -68,9 +68,13 @@ func (n *numbers) whole(text string) (int64, error) {
 }
 
 func (n *numbers) parse(text string) (rank.Amount, error) {
-	whole, decimals, pointed := strings.Cut(strings.TrimPrefix(text, "-"), ".")
-	if allDigits(whole) && (!pointed || n.mark.possible == pointMark && allDigits(decimals)) {
+	unsigned := strings.TrimPrefix(text, "-")
+	switch rest := unsigned[leadingDigits(unsigned):]; { // The usual forms need no patterns.
+	case rest == unsigned:
+	case rest == "", n.mark.possible == pointMark && rest[0] == '.' && allDigits(rest[1:]):
 		return bucket.ParseNumber(text)
+	case n.mark.possible == commaMark && rest[0] == ',' && allDigits(rest[1:]):
+		return bucket.ParseNumber(strings.Replace(text, ",", ".", 1))
 	}
 	sign, symbol, digits := splitNumber(text)
 	var valid choices

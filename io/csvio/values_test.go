@@ -78,7 +78,7 @@ func FuzzTime(f *testing.F) {
 
 // A number that is accepted has the value of its digits, whatever surrounds and groups them.
 func FuzzNumber(f *testing.F) {
-	for _, seed := range []string{"1", "-0.5", "1,234.50", "1.234,50 €", "(12)", "12-", "1'000", "12,34,567", "₩9,900", ".5", "5.", "−3", "1 000,5"} {
+	for _, seed := range []string{"1", "-0.5", "1,234.50", "1.234,50 €", "(12)", "12-", "1'000", "12,34,567", "₩9,900", ".5", "5.", "−3", "1 000,5", "-12,50", "1.250"} {
 		f.Add(seed, false)
 		f.Add(seed, true)
 	}
