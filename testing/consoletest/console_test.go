@@ -40,7 +40,8 @@ func TestTheDemoOpensFromItsLink(t *testing.T) {
 	defer demo.Stop() //nolint:errcheck // servetest judges how it ends.
 	b := open(t, demo.Link)
 	var names []string
-	for _, item := range webtest.Data[struct{ Items []struct{ ProductName string } }](webtest.Connect(t, demo.URL).Get("/api/v1/rankings?period=LAST_7D&size=100")).Items {
+	type item struct{ ProductName string }
+	for _, item := range webtest.Data[struct{ Items []item }](webtest.Connect(t, demo.URL).Get("/api/v1/rankings?period=LAST_7D&size=100")).Items {
 		names = append(names, item.ProductName)
 	}
 	b.expect("#ranking .name", names...)

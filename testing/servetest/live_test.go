@@ -107,7 +107,9 @@ func TestServersShareTodaysListsThroughRedis(t *testing.T) {
 			t.Errorf("three servers scanned today %v times", scans)
 		}
 
-		restored := func() bool { return shop.Redis.Exists(t.Context(), daily+":likes", "ranking:realtime:likes").Val() == 2 }
+		restored := func() bool {
+			return shop.Redis.Exists(t.Context(), daily+":likes", "ranking:realtime:likes").Val() == 2
+		}
 		shop.Redis.Del(t.Context(), daily+":likes") // As eviction does, this leaves the version.
 		if got := servers[0].asUser(3).page(""); got.TotalCount != 3 {
 			t.Errorf("an evicted list is %+v", got)

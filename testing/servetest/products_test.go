@@ -73,7 +73,7 @@ func TestOtherProductTables(t *testing.T) {
 			"{price: name}":        "products.name is varchar",
 			"{deleted_at: status}": "set products.deleted_at",
 			"{brands: makers}":     "products.brands",
-			"{nmae: title}":        "nmae",
+			"{label: title}":       "label",
 		} {
 			shop.WriteFile("rollrank.yaml", "products: "+section)
 			shop.Run("serve", "--listen", "127.0.0.1:0").Expect(2, phrase)
