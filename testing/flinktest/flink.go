@@ -135,7 +135,7 @@ func (f *Flink) startJobServer(master string) error {
 func (f *Flink) java(name, address string, variables []string, class string, args ...string) (*servertest.Process, error) {
 	// NO_GCE_CHECK keeps the Google libraries among Beam's jars from looking for a cloud.
 	command := append(slices.Clone(variables), "NO_GCE_CHECK=true", "java", "-Xmx1g", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Djava.io.tmpdir="+f.Folder,
-		"-cp", filepath.Join(servertest.Root(), ".tools", "flink", "lib", "*"))
+		"-Dorg.slf4j.simpleLogger.showDateTime=true", "-Dorg.slf4j.simpleLogger.dateTimeFormat=HH:mm:ss.SSS", "-cp", filepath.Join(servertest.Root(), ".tools", "flink", "lib", "*"))
 	for _, name := range []string{"java.lang", "java.util", "java.util.concurrent.atomic", "java.nio", "sun.nio.ch"} {
 		command = append(command, "--add-opens=java.base/"+name+"=ALL-UNNAMED")
 	}
