@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rollrank/rollrank/internal/doctor"
+	"github.com/rollrank/rollrank/internal/job"
 	"github.com/rollrank/rollrank/io/redisio"
 	"github.com/rollrank/rollrank/io/sqlio"
 )
@@ -47,20 +48,14 @@ func (a *app) examine(ctx context.Context) (findings []doctor.Finding) {
 			findings = append(findings, doctor.Failure(subject, err, fix))
 		}
 	}
-	sources := func(db *sqlio.DB) error {
-		findings = append(findings, doctor.Sources(ctx, db, a.sections.Sources, a.zone.Location, a.storageZone.Location)...)
-		return nil
-	}
 	note("database", a.withDB(ctx, func(db *sqlio.DB) error {
 		findings = append(doctor.Database(ctx, db), doctor.Catalog(ctx, db)...)
-		if a.stores.Replica != "" {
+		note("replica", job.WithReads(ctx, db, a.stores.Replica, func(reads *sqlio.DB) error {
+			findings = append(findings, doctor.Sources(ctx, reads, a.sections.Sources, a.zone.Location, a.storageZone.Location)...)
 			return nil
-		}
-		return sources(db)
+		}), "Check --replica or ROLLRANK_REPLICA.")
+		return nil
 	}), "Check --db or ROLLRANK_DB.")
-	if a.stores.Replica != "" {
-		note("replica", withOpened(ctx, sqlio.Open, a.stores.Replica, sources), "Check --replica or ROLLRANK_REPLICA.")
-	}
 	note("redis", a.withRedis(func(redis *redisio.Client) error {
 		findings = append(findings, doctor.Redis(ctx, redis))
 		return nil

@@ -61,6 +61,9 @@ func Advice(err error) string {
 		{"invalid connection", "The connection to MySQL kept dropping. Run the same command again once the server is stable."},
 	} {
 		if strings.Contains(err.Error(), known[0]) {
+			if strings.Contains(err.Error(), "replica: ") {
+				return strings.Replace(known[1], "--db or ROLLRANK_DB", "--replica or ROLLRANK_REPLICA", 1)
+			}
 			return known[1]
 		}
 	}

@@ -188,13 +188,16 @@ func TestExpiredKeysArePurged(t *testing.T) {
 		daysAgo := func(days int) string { return sqlio.UTC(time.Now().AddDate(0, 0, -days).Truncate(time.Second)) }
 		servertest.Exec(t, r.DB, "UPDATE rollrank_seen_views SET handled_at = ?", daysAgo(2))
 		servertest.Exec(t, r.DB, "UPDATE event_handled SET handled_at = ?", daysAgo(8))
-		batch := r.DB.NewBatch(r.DB, "INSERT INTO event_handled (event_id, event_type, handled_at)", "")
+		tx, err := r.DB.BeginTx(t.Context(), nil)
+		r.must(err)
+		batch := r.DB.NewBatch(tx, "INSERT INTO event_handled (event_id, event_type, handled_at)", "")
 		for i := range 2500 {
 			r.must(batch.Add(t.Context(), fmt.Sprint(i), liked, daysAgo(8)))
 		}
 		r.must(batch.Add(t.Context(), "recent", liked, daysAgo(6)))
 		r.must(batch.Add(t.Context(), "someone else's", "coupon.issued", daysAgo(8)))
 		r.must(batch.Flush(t.Context()))
+		r.must(tx.Commit())
 
 		// After a long stop, the repeats in the backlog are read before their keys go.
 		r.send(View("", 1, "old", Start), Like("old", liked, 1, Start), View("", 1, "new", Start))

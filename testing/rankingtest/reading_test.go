@@ -204,6 +204,8 @@ func TestReplicaMustHaveTheNewestBucket(t *testing.T) {
 	replica.Fill(30, 5)
 	last := view(t, "2026-04-14 14:55", "1000")
 	s.Add(last)
+	s.Publish("--replica", replica.Location+"_gone").Expect(1, "correct its name in --replica")
+	s.Run("doctor", "--replica", replica.Location+"_gone").Expect(1, "correct its name in --replica")
 	s.Publish("--replica", replica.Location).Expect(1, "the replica is behind", "2026-04-14T14:55:00Z")
 	replica.Add(last, replica.Row(rank.Views, 999, 3, 5000)) // The extra row shows which server was read.
 	s.Publish("--replica", replica.Location).Expect(0)

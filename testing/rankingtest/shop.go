@@ -3,6 +3,8 @@ package rankingtest
 
 import (
 	"context"
+	"database/sql"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"strconv"
@@ -76,17 +78,16 @@ func (s *Shop) Add(rows ...reference.Row) {
 	s.t.Helper()
 	for _, source := range rank.Sources {
 		table := rank.StandardTables().Of(source)
-		batch := s.DB.NewBatch(s.DB, fmt.Sprintf("INSERT INTO %s (product_id, bucket_time, %s)", table.Table, table.Value),
-			s.DB.OnConflict(table.Value+" = "+table.Value+" + "+s.DB.Incoming(table.Value)))
-		var err error
-		for _, row := range rows {
-			if row.Source == source && err == nil {
-				err = batch.Add(s.t.Context(), row.ProductID, sqlio.UTC(row.At), row.Value)
+		err := s.DB.WriteOnce(s.t.Context(), func(tx *sql.Tx) (err error) {
+			batch := s.DB.NewBatch(tx, fmt.Sprintf("INSERT INTO %s (product_id, bucket_time, %s)", table.Table, table.Value),
+				s.DB.OnConflict(table.Value+" = "+table.Value+" + "+s.DB.Incoming(table.Value)))
+			for _, row := range rows {
+				if row.Source == source && err == nil {
+					err = batch.Add(s.t.Context(), row.ProductID, sqlio.UTC(row.At), row.Value)
+				}
 			}
-		}
-		if err == nil {
-			err = batch.Flush(s.t.Context())
-		}
+			return errors.Join(err, batch.Flush(s.t.Context()))
+		})
 		if err != nil {
 			s.t.Fatal(err)
 		}

@@ -3,7 +3,6 @@ package catalogsql
 import (
 	"context"
 	"database/sql"
-	"strings"
 	"time"
 
 	"github.com/rollrank/rollrank/io/sqlio"
@@ -37,11 +36,7 @@ func softDelete(ctx context.Context, tx *sql.Tx, table, column string, id int64,
 	return err
 }
 
-// insertAll adds count rows in the way that is fastest on the store.
 func (s Store) insertAll(ctx context.Context, tx *sql.Tx, into string, count int, row func(i int) []any) error {
-	if s.db.Embedded {
-		return insertEach(ctx, tx, into, count, row)
-	}
 	batch := s.db.NewBatch(tx, "INSERT INTO "+into, "")
 	for i := range count {
 		if err := batch.Add(ctx, row(i)...); err != nil {
@@ -49,17 +44,4 @@ func (s Store) insertAll(ctx context.Context, tx *sql.Tx, into string, count int
 		}
 	}
 	return batch.Flush(ctx)
-}
-
-// insertEach spares SQLite the journal file in which it copies every page that a multi-row statement touches.
-func insertEach(ctx context.Context, tx *sql.Tx, into string, count int, row func(i int) []any) error {
-	statement, err := tx.PrepareContext(ctx, "INSERT INTO "+into+" VALUES "+sqlio.Placeholders(strings.Count(into, ",")+1))
-	if err != nil {
-		return err
-	}
-	defer statement.Close()
-	for i := 0; i < count && err == nil; i++ {
-		_, err = statement.ExecContext(ctx, row(i)...)
-	}
-	return err
 }

@@ -94,7 +94,7 @@ func Seed(ctx context.Context, db *sqlio.DB, rows recapseed.Rows) error {
 }
 
 // Insert adds rows to the source tables.
-func Insert(ctx context.Context, dialect sqlio.Dialect, q sqlio.Querier, rows recapseed.Rows) error {
+func Insert(ctx context.Context, dialect sqlio.Dialect, tx *sql.Tx, rows recapseed.Rows) error {
 	values := map[string]iter.Seq[[]any]{
 		"family":   each(slices.Values(rows.Families), func(r recapseed.Row) []any { return columns(r) }),
 		"customer": each(slices.Values(rows.Customers), func(r recapseed.Customer) []any { return columns(r.Row, r.Name) }),
@@ -121,7 +121,7 @@ func Insert(ctx context.Context, dialect sqlio.Dialect, q sqlio.Querier, rows re
 		}),
 	}
 	for _, table := range SourceSchema.Tables {
-		batch := dialect.NewBatch(q, "INSERT INTO "+table.Name+" ("+strings.Join(table.ColumnNames(), ", ")+")", "")
+		batch := dialect.NewBatch(tx, "INSERT INTO "+table.Name+" ("+strings.Join(table.ColumnNames(), ", ")+")", "")
 		for row := range values[table.Name] {
 			if err := batch.Add(ctx, row...); err != nil {
 				return err
