@@ -130,7 +130,7 @@ func (c *Client) dial(ctx context.Context, seed string) (redis.UniversalClient, 
 	single := redis.NewClient(&o)
 	err := single.Ping(ctx).Err()
 	if err == nil {
-		err = single.ClusterSlots(ctx).Err()
+		err = single.ClusterSlots(ctx).Err() //nolint:staticcheck // Deprecated, but what the cluster client itself relies on.
 		if _, refused := errors.AsType[redis.Error](err); refused {
 			return single, nil
 		}

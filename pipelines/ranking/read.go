@@ -26,7 +26,7 @@ func init() {
 
 // What one connection may hold: cells still being summed, and packed blocks kept back for a retry.
 const (
-	maxCells     = 1 << 18
+	maxCells     = 7 << 15 // With the recent ones, 2^18.
 	maxHeldBytes = 32 << 20
 )
 

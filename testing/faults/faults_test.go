@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
-	"net/url"
 	"slices"
 	"strings"
 	"syscall"
@@ -16,6 +15,7 @@ import (
 	"github.com/rollrank/rollrank/internal/rank"
 	"github.com/rollrank/rollrank/io/sqlio/ranksql"
 	"github.com/rollrank/rollrank/testing/clitest"
+	"github.com/rollrank/rollrank/testing/proxytest"
 	"github.com/rollrank/rollrank/testing/rankingtest"
 	"github.com/rollrank/rollrank/testing/reference"
 	"github.com/rollrank/rollrank/testing/servertest"
@@ -31,16 +31,14 @@ func TestMain(m *testing.M) { servertest.Main(m) }
 // rig is a shop whose runs reach both stores through proxies.
 type rig struct {
 	*rankingtest.Shop
-	mysql, redis proxy
+	mysql, redis proxytest.Link
 	random       *rand.Rand
 }
 
 func newRig(t *testing.T) rig {
 	shop := rankingtest.NewShop(t, servertest.MySQL(t), ranksql.TimeFirst)
-	location, _ := url.Parse(shop.Location)
-	r := rig{shop, newProxy(t, location.Host), newProxy(t, shop.WithRedis().Address), rand.New(rand.NewPCG(*faultSeed, 0))}
-	location.Host = r.mysql.Listen
-	shop.Env = append(shop.Env, "ROLLRANK_DB="+location.String(), "ROLLRANK_REDIS=redis://"+r.redis.Listen)
+	r := rig{shop, proxytest.Before(t, shop.Location), proxytest.Before(t, shop.WithRedis().URL()), rand.New(rand.NewPCG(*faultSeed, 0))}
+	shop.Env = append(shop.Env, "ROLLRANK_DB="+r.mysql.URL, "ROLLRANK_REDIS="+r.redis.URL)
 	shop.Fill(30, 100)
 	shop.AddGroup("trial", rank.Weights{View: 1, Like: 5})
 	shop.Publish().Expect(0)
@@ -65,24 +63,24 @@ var faults = []fault{
 	signalFault(syscall.SIGTERM),
 	{"MySQL drops every connection", func(r rig, _ *clitest.Process) func() {
 		r.mysql.Stop()
-		r.mysql.start()
+		r.mysql.Resume()
 		return func() {}
 	}},
 	{"MySQL's answers are cut short", func(r rig, _ *clitest.Process) func() {
-		return briefly(r.mysql.add("limit_data", "downstream", "bytes", r.random.IntN(20_000)))
+		return briefly(r.mysql.Inject("limit_data", "downstream", "bytes", r.random.IntN(20_000)))
 	}},
 	{"statements are cut short", func(r rig, _ *clitest.Process) func() {
-		return briefly(r.mysql.add("limit_data", "upstream", "bytes", r.random.IntN(20_000)))
+		return briefly(r.mysql.Inject("limit_data", "upstream", "bytes", r.random.IntN(20_000)))
 	}},
 	{"MySQL's answers are lost", func(r rig, _ *clitest.Process) func() {
-		return briefly(r.mysql.add("timeout", "downstream", "timeout", 50))
+		return briefly(r.mysql.Inject("timeout", "downstream", "timeout", 50))
 	}},
 	{"Redis is down", func(r rig, _ *clitest.Process) func() {
 		r.redis.Stop()
-		return r.redis.start
+		return r.redis.Resume
 	}},
 	{"Redis commands are cut short", func(r rig, _ *clitest.Process) func() {
-		return r.redis.add("limit_data", "upstream", "bytes", r.random.IntN(15_000))
+		return r.redis.Inject("limit_data", "upstream", "bytes", r.random.IntN(15_000))
 	}},
 }
 
@@ -96,8 +94,8 @@ func briefly(undo func()) func() {
 func TestSeededFaults(t *testing.T) {
 	r := newRig(t)
 	// Latency stretches every stage, so that a random moment can fall in any of them.
-	r.mysql.add("latency", "downstream", "latency", 2)
-	r.redis.add("latency", "downstream", "latency", 8)
+	r.mysql.Inject("latency", "downstream", "latency", 2)
+	r.redis.Inject("latency", "downstream", "latency", 8)
 	started := time.Now()
 	r.Publish().Expect(0)
 	length, old := time.Since(started), r.CheckCurrent()
@@ -203,8 +201,8 @@ func TestAReadThatIsAlwaysCutShortFailsTheRun(t *testing.T) {
 	r.Add(r.Row(rank.Views, 777, 0, 1e6))
 	// Enough for every answer but the 23-day ranges.
 	direct := r.Location
-	remove := r.mysql.add("limit_data", "downstream", "bytes", 30_000)
-	r.Publish("--db", direct, "--replica", strings.Replace(direct, r.mysql.Upstream, r.mysql.Listen, 1)).Expect(1, "failed in stage pipeline: read product_", "kept dropping")
+	remove := r.mysql.Inject("limit_data", "downstream", "bytes", 30_000)
+	r.Publish("--db", direct, "--replica", r.mysql.URL).Expect(1, "failed in stage pipeline: read product_", "kept dropping")
 	r.Check(old)
 	remove()
 	r.Publish().Expect(0)
@@ -213,9 +211,9 @@ func TestAReadThatIsAlwaysCutShortFailsTheRun(t *testing.T) {
 
 func TestASilentServerTimesOut(t *testing.T) {
 	r := newRig(t)
-	remove := r.redis.add("timeout", "downstream", "timeout", 0)
+	remove := r.redis.Hang()
 	r.Publish("--redis", "redis://"+r.redis.Listen+"?read_timeout=200ms").Expect(5, "timeout")
 	remove()
-	r.mysql.add("timeout", "downstream", "timeout", 0)
+	r.mysql.Hang()
 	r.Publish("--db", "mysql://root@"+r.mysql.Listen+"/shop?connect-timeout=200ms").Expect(1, "Check that the server is up")
 }

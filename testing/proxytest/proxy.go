@@ -62,8 +62,11 @@ func (l Link) Resume() {
 }
 
 // Hang keeps connections open and drops every answer, until mend is called.
-func (l Link) Hang() (mend func()) {
-	mend, err := l.Add("timeout", "downstream", "timeout", 0)
+func (l Link) Hang() (mend func()) { return l.Inject("timeout", "downstream", "timeout", 0) }
+
+// Inject is Add for a test.
+func (l Link) Inject(kind, direction, attribute string, value int) (mend func()) {
+	mend, err := l.Add(kind, direction, attribute, value)
 	if err != nil {
 		l.t.Fatal(err)
 	}
