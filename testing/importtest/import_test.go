@@ -154,7 +154,7 @@ func TestTheSameEventsCountOnce(t *testing.T) {
 }
 
 func TestOverlapNeedsAdd(t *testing.T) {
-	onBothStores(t, func(t *testing.T, s store) {
+	onBothStores(t, func(_ *testing.T, s store) {
 		s.load("april.csv", "2026-04-10 09:00:00,1,view,,\n2026-04-12 09:01:00,1,view,,\n").Expect(0)
 		s.load("more.csv", "2026-04-11 09:00:00,1,view,,\n2026-04-11 09:00:00,1,like,,\n").Expect(2, "overlap those of april.csv", "--add")
 		s.Run("import", "april.csv", "--zone", "UTC").Expect(2, "overlap those of april.csv")

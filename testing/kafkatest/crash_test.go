@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"regexp"
 	"strconv"
 	"syscall"
@@ -51,25 +50,25 @@ func (r *rig) stallACommit() (release func()) {
 // crash has two consumers share the topics, and kills one in each round: inside a commit, or wherever
 // it is just after one. It goes on to a published ranking.
 func (r *rig) crash(rounds, recordsPerRound int) {
-	consumers := []*clitest.Process{r.Start("ingest"), r.Start("ingest")}
-	r.awaitMembers(group, 2)
+	consumers := []*clitest.Process{r.consume(), r.consume()}
+	r.awaitMembers(2)
 	for round := range rounds {
 		before := r.progress()
 		r.send(r.events.Next(recordsPerRound)...)
 		if round%2 == 0 {
 			r.await("a commit", func() bool { return r.progress() > before })
 			kill(consumers[0])
-			consumers = []*clitest.Process{consumers[1], r.Start("ingest")}
+			consumers = []*clitest.Process{consumers[1], r.consume()}
 			continue
 		}
 		release := r.stallACommit()
 		kill(consumers[0])
 		kill(consumers[1])
 		release()
-		consumers = []*clitest.Process{r.Start("ingest"), r.Start("ingest")}
+		consumers = []*clitest.Process{r.consume(), r.consume()}
 	}
 	r.awaitCaughtUp()
-	r.awaitMembers(group, 2)
+	r.awaitMembers(2)
 	r.stop(consumers[0])
 	r.stop(consumers[1])
 	r.checkEvents()
@@ -94,9 +93,9 @@ func TestMembersComeAndGo(t *testing.T) {
 	onBothStores(t, func(_ *testing.T, r *rig) {
 		var consumers []*clitest.Process
 		for members := 1; members <= 3; members++ {
-			consumers = append(consumers, r.Start("ingest"))
+			consumers = append(consumers, r.consume())
 			r.send(r.events.Next(1000)...)
-			r.awaitMembers(group, members)
+			r.awaitMembers(members)
 		}
 		for _, consumer := range consumers[:2] {
 			r.send(r.events.Next(1000)...)
@@ -112,9 +111,7 @@ func TestMembersComeAndGo(t *testing.T) {
 // Nothing remembers those events by then, so only the lease keeps them from counting twice.
 func TestConsumerThatLostItsPartitionsCannotCommit(t *testing.T) {
 	r := onMySQL(t)
-	proxy, throughProxy := r.proxyToMySQL()
-	metrics := servertest.FreeAddress()
-	stale := r.Start("ingest", "--db", throughProxy, "--metrics-listen", metrics)
+	stale, proxy, metrics := r.startBehindProxy()
 	r.Await("SELECT COUNT(*) = 18 FROM rollrank_offsets")
 	proxy.Stop()
 	r.send(r.events.Next(2000)...)
@@ -123,19 +120,17 @@ func TestConsumerThatLostItsPartitionsCannotCommit(t *testing.T) {
 
 	r.once()
 	r.Exec("DELETE FROM rollrank_seen_views", "DELETE FROM event_handled")
-	r.must(proxy.Start())
+	proxy.Resume()
 	r.must(stale.Process.Signal(syscall.SIGCONT))
 	r.await("the refusal", func() bool { return metric(metrics, "rejoins_total") > 0 })
-	r.awaitMembers(group, 1)
+	r.awaitMembers(1)
 	r.stop(stale).Expect(0, "another consumer has claimed the partition")
 	r.checkEvents()
 }
 
 func TestMySQLOutage(t *testing.T) {
 	r := onMySQL(t)
-	proxy, throughProxy := r.proxyToMySQL()
-	metrics := servertest.FreeAddress()
-	consumer := r.Start("ingest", "--db", throughProxy, "--metrics-listen", metrics)
+	consumer, proxy, metrics := r.startBehindProxy()
 	r.send(append(r.events.Next(3000), r.events.garbage(Views))...)
 	r.awaitCaughtUp()
 
@@ -144,7 +139,7 @@ func TestMySQLOutage(t *testing.T) {
 	release()
 	r.send(r.events.Next(2000)...)
 	r.await("the lag to show", func() bool { return metric(metrics, "lag_records") >= 2000 })
-	r.must(proxy.Start())
+	proxy.Resume()
 	r.awaitCaughtUp()
 	r.await("metrics of every record", func() bool {
 		return metric(metrics, "records_total")+metric(metrics, "dead_letters_total") == r.sent && metric(metrics, "lag_records") == 0
@@ -163,14 +158,10 @@ func TestMySQLOutage(t *testing.T) {
 	}
 }
 
-func (r *rig) proxyToMySQL() (proxytest.Proxy, string) {
-	location, err := url.Parse(r.Location)
-	r.must(err)
-	proxy, err := proxytest.Start(location.Host)
-	r.must(err)
-	r.t.Cleanup(proxy.Stop)
-	location.Host = proxy.Listen
-	return proxy, location.String()
+// startBehindProxy starts a consumer that reaches MySQL through a proxy, and serves its metrics.
+func (r *rig) startBehindProxy() (consumer *clitest.Process, proxy proxytest.Link, metrics string) {
+	proxy, metrics = proxytest.Before(r.t, r.Location), servertest.FreeAddress()
+	return r.consume("--db", proxy.URL, "--metrics-listen", metrics), proxy, metrics
 }
 
 // metric adds up the series whose names start with prefix. It is -1 if the consumer does not answer.

@@ -175,7 +175,7 @@ func TestTakingOverFromJava(t *testing.T) {
 
 func TestConsumerStopsIfJavaComesBack(t *testing.T) {
 	r := onMySQL(t)
-	consumer := r.Start("ingest")
+	consumer := r.consume()
 	r.Await("SELECT COUNT(*) FROM rollrank_offsets")
 	r.connect(kgo.ConsumerGroup("ranking-consumer"), kgo.ConsumeTopics(Orders))
 	consumer.Wait().Expect(3, "count events twice")

@@ -70,7 +70,7 @@ func TestRealKafka(t *testing.T) {
 	r.takeOver()
 
 	// The broker is killed, and comes back.
-	consumer := r.Start("ingest")
+	consumer := r.consume()
 	r.send(r.events.Next(20_000)...)
 	r.await("a commit", func() bool { return r.progress() > 100 })
 	kafka.process.Stop(os.Kill)

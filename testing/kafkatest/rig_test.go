@@ -87,6 +87,18 @@ func (r *rig) send(records ...*kgo.Record) {
 	r.sent += int64(len(records))
 }
 
+// consume starts a consumer, whose log is shown if the test fails while it runs.
+func (r *rig) consume(flags ...string) *clitest.Process {
+	consumer := r.Start(append([]string{"ingest"}, flags...)...)
+	r.t.Cleanup(func() {
+		if r.t.Failed() && consumer.ProcessState == nil {
+			_ = consumer.Process.Kill()
+			r.t.Log(consumer.Wait().Stderr)
+		}
+	})
+	return consumer
+}
+
 // once runs a consumer until it has caught up.
 func (r *rig) once(flags ...string) ingest.Totals {
 	r.t.Helper()
@@ -118,7 +130,7 @@ func (r *rig) awaitCaughtUp() {
 	r.await(fmt.Sprint(r.sent, " records"), func() bool { return r.progress() == r.sent })
 }
 
-func (r *rig) awaitMembers(group string, n int) {
+func (r *rig) awaitMembers(n int) {
 	r.t.Helper()
 	r.await(fmt.Sprint(n, " members of ", group), func() bool {
 		groups, _ := r.admin.DescribeGroups(r.t.Context(), group)
