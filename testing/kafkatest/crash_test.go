@@ -21,8 +21,6 @@ import (
 	"github.com/rollrank/rollrank/testing/servertest"
 )
 
-const group = "rollrank-ingest"
-
 func kill(p *clitest.Process) {
 	_ = p.Process.Kill()
 	p.Wait()
@@ -49,7 +47,7 @@ func (r *rig) stallACommit() (release func()) {
 
 // crash has two consumers share the topics, and kills one in each round: inside a commit, or wherever
 // it is just after one. It goes on to a published ranking.
-func (r *rig) crash(rounds, recordsPerRound int) {
+func (r *rig) crash(rounds, recordsPerRound int, whileAllAreDead func()) {
 	consumers := []*clitest.Process{r.consume(), r.consume()}
 	r.awaitMembers(2)
 	for round := range rounds {
@@ -65,6 +63,7 @@ func (r *rig) crash(rounds, recordsPerRound int) {
 		kill(consumers[0])
 		kill(consumers[1])
 		release()
+		whileAllAreDead()
 		consumers = []*clitest.Process{r.consume(), r.consume()}
 	}
 	r.awaitCaughtUp()
@@ -87,7 +86,15 @@ func (r *rig) crash(rounds, recordsPerRound int) {
 	r.Check(reference.Lists(rows, anchor, r.Rules))
 }
 
-func TestKills(t *testing.T) { onMySQL(t).crash(2, 3000) }
+func TestKills(t *testing.T) {
+	r := onMySQL(t)
+	// The in-process broker may never expel a member that died while joining, and leaves it its
+	// partitions. So the restart is in a new group here, and in the same one on real Kafka.
+	r.crash(2, 3000, func() {
+		r.group = "restarted"
+		r.Env = append(r.Env, "ROLLRANK_KAFKA_GROUP="+r.group)
+	})
+}
 
 func TestMembersComeAndGo(t *testing.T) {
 	onBothStores(t, func(_ *testing.T, r *rig) {
@@ -150,7 +157,7 @@ func TestMySQLOutage(t *testing.T) {
 	r.stop(consumer)
 	r.checkEvents()
 
-	copied, err := r.admin.FetchOffsets(t.Context(), group)
+	copied, err := r.admin.FetchOffsets(t.Context(), r.group)
 	var reached int64
 	copied.Each(func(offset kadm.OffsetResponse) { reached += offset.At })
 	if err != nil || reached != r.sent {

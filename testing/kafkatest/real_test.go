@@ -80,7 +80,7 @@ func TestRealKafka(t *testing.T) {
 	r.stop(consumer)
 	r.checkEvents()
 
-	r.crash(4, 20_000)
+	r.crash(4, 20_000, func() {})
 	r.transactions()
 	r.oversized()
 }

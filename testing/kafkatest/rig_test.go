@@ -30,6 +30,7 @@ type rig struct {
 	options []kgo.Opt
 	client  *kgo.Client
 	admin   *kadm.Client
+	group   string
 	sent    int64
 }
 
@@ -44,7 +45,7 @@ func inProcessBroker(t *testing.T, options ...kfake.Opt) string {
 }
 
 func newRig(t *testing.T, location, broker string, options ...kgo.Opt) *rig {
-	r := &rig{Shop: rankingtest.NewShop(t, location, ranksql.TimeFirst), t: t, events: NewShop(1, 300), options: append(options, kgo.SeedBrokers(broker))}
+	r := &rig{Shop: rankingtest.NewShop(t, location, ranksql.TimeFirst), t: t, group: "rollrank-ingest", events: NewShop(1, 300), options: append(options, kgo.SeedBrokers(broker))}
 	r.Env = append(r.Env, "ROLLRANK_KAFKA_BROKERS="+broker, "ROLLRANK_KAFKA_SESSION_TIMEOUT=2s")
 	_, err := r.DB.Migrate(t.Context(), ingestsql.KafkaSchema)
 	r.must(err)
@@ -132,9 +133,9 @@ func (r *rig) awaitCaughtUp() {
 
 func (r *rig) awaitMembers(n int) {
 	r.t.Helper()
-	r.await(fmt.Sprint(n, " members of ", group), func() bool {
-		groups, _ := r.admin.DescribeGroups(r.t.Context(), group)
-		return groups[group].State == "Stable" && len(groups[group].Members) == n
+	r.await(fmt.Sprint(n, " members of ", r.group), func() bool {
+		groups, _ := r.admin.DescribeGroups(r.t.Context(), r.group)
+		return groups[r.group].State == "Stable" && len(groups[r.group].Members) == n
 	})
 }
 
