@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/rollrank/rollrank/internal/exit"
 	"github.com/rollrank/rollrank/internal/stream"
 	"github.com/rollrank/rollrank/io/kafkaio"
 )
@@ -112,7 +113,30 @@ func (in Ingester) checkedLogs(ctx context.Context, needed ...stream.Partition) 
 	for partition, log := range logs {
 		err = cmp.Or(err, log.Check(partition, progress[partition]))
 	}
+	if err == nil && len(progress) == 0 {
+		err = in.checkJavaOffsetsRemain(ctx, logs)
+	}
 	return logs, err
+}
+
+// checkJavaOffsetsRemain refuses a first start from the oldest records if the Java consumers have
+// counted them: Kafka forgets an idle group's offsets, and views leave no ids to go by.
+func (in Ingester) checkJavaOffsetsRemain(ctx context.Context, logs map[stream.Partition]stream.Log) error {
+	var records, javaOffsets int64
+	for _, log := range logs {
+		records, javaOffsets = records+log.End-log.Start, javaOffsets+log.JavaOffset
+	}
+	if in.Cluster.JavaGroup() == "" || records == 0 || javaOffsets > 0 {
+		return nil
+	}
+	return in.inDatabase(ctx, func(ctx context.Context) error {
+		if counted, err := in.Writer.CountedByOthers(ctx, kafkaio.TypesWithIDs()); err != nil || !counted {
+			return err
+		}
+		return exit.Usage.Errorf("other consumers have counted events into this database, but group %s has no offsets, so their views would count twice: "+
+			"name their group with --kafka-java-group, or give it offsets with `kafka-consumer-groups --reset-offsets --to-datetime` and the time they stopped, "+
+			"or set --kafka-java-group none to count from the oldest record", in.Cluster.JavaGroup())
+	})
 }
 
 // logs describes every partition, and waits for needed ones that are too new to be listed.

@@ -127,6 +127,9 @@ func (c *Cluster) Logs(ctx context.Context) (map[stream.Partition]stream.Log, er
 	return logs, nil
 }
 
+// JavaGroup returns the group to take over from, or "".
+func (c *Cluster) JavaGroup() string { return c.config.JavaGroup }
+
 // CheckJavaStopped fails, as busy, while a member of the Java group reads one of the topics.
 func (c *Cluster) CheckJavaStopped(ctx context.Context) error {
 	if c.config.JavaGroup == "" {

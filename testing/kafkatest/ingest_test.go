@@ -173,6 +173,18 @@ func TestTakingOverFromJava(t *testing.T) {
 	onBothStores(t, func(_ *testing.T, r *rig) { r.takeOver() })
 }
 
+func TestLostJavaOffsetsDoNotDoubleViews(t *testing.T) {
+	onBothStores(t, func(t *testing.T, r *rig) {
+		r.send(View("", 1, "counted by Java", Start), Like("java-1", liked, 1, Start))
+		servertest.Exec(t, r.DB, "INSERT INTO event_handled (event_id, event_type, handled_at) VALUES ('java-1', ?, ?)", liked, sqlio.Now())
+		servertest.Exec(t, r.DB, "INSERT INTO product_view_metrics VALUES (1, ?, 1)", sqlio.UTC(Start))
+		r.Run("ingest", "--once").Expect(2, "would count twice", "--reset-offsets")
+		r.Exec("DELETE FROM product_view_metrics")
+		r.expectOnce(ingest.Totals{Counted: 1, Duplicates: 1})
+		r.events.Want.Add("view_count", 1, Start, 1)
+	})
+}
+
 func TestConsumerStopsIfJavaComesBack(t *testing.T) {
 	r := onMySQL(t)
 	consumer := r.consume()

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rollrank/rollrank/internal/rank"
 	"github.com/rollrank/rollrank/internal/stream"
 	"github.com/rollrank/rollrank/io/sqlio"
 )
@@ -91,6 +92,18 @@ func (w *Writer) Progress(ctx context.Context) (map[stream.Partition]stream.Prog
 		return err
 	}, "SELECT topic, partition_id, topic_id, next_offset FROM rollrank_offsets")
 	return all, err
+}
+
+// CountedByOthers reports whether views, and events of the given types, were counted before any
+// partition was claimed. It is one statement, so that a consumer starting beside this one is not taken for another system.
+func (w *Writer) CountedByOthers(ctx context.Context, types []string) (counted bool, err error) {
+	views := w.tables[rank.Views]
+	if views.refusal != nil {
+		return false, nil
+	}
+	err = w.db.QueryRowContext(ctx, "SELECT NOT EXISTS (SELECT 1 FROM rollrank_offsets) AND EXISTS (SELECT 1 FROM "+views.name+
+		") AND EXISTS (SELECT 1 FROM event_handled WHERE event_type IN "+sqlio.Placeholders(len(types))+")", sqlio.Args(types)...).Scan(&counted)
+	return counted, err
 }
 
 // CheckConsumerTables fails unless a consumer's tables roll back with its counts.
