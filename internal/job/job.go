@@ -53,10 +53,10 @@ func Launch(ctx context.Context, db *sqlio.DB, spec Spec, work func(context.Cont
 		return nil, err
 	}
 	locks, err := db.NewLocks(ctx)
-	defer locks.Close()
 	if err != nil {
 		return nil, err
 	}
+	defer locks.Close()
 	session := &Session{db: db, spec: spec, locks: locks}
 	err = whileLocked(ctx, locks, func(ctx context.Context) error { return work(ctx, session) })
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), wrapUpTimeout)
@@ -91,7 +91,7 @@ func whileLocked(ctx context.Context, locks *sqlio.Locks, work func(context.Cont
 // anchor's last run, or the zero Run.
 type Freeze func(tx *sql.Tx, previous sqlio.Run) ([]byte, error)
 
-// ErrSkip, returned by a Freeze, leaves the anchor alone and unrecorded.
+// ErrSkip from a Freeze leaves the anchor alone and unrecorded.
 var ErrSkip = errors.New("skip this anchor")
 
 // Claim locks an anchor and records a run on it. If another run has the anchor, that is recorded for

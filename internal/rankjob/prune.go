@@ -55,10 +55,10 @@ func (j Job) Prune(ctx context.Context, before calendar.Date, redis *redisio.Cli
 
 func (j Job) pruneAnchor(ctx context.Context, anchor calendar.Date, redis *redisio.Client) (removed bool, err error) {
 	locks, err := j.DB.NewLocks(ctx)
-	defer locks.Close()
 	if err != nil {
 		return false, err
 	}
+	defer locks.Close()
 	if taken, err := locks.TryAnchor(ctx, ranksql.Job, anchor); !taken {
 		return false, err
 	}

@@ -31,11 +31,12 @@ func (db *DB) NewLocks(ctx context.Context) (*Locks, error) {
 		return locks, os.MkdirAll(db.lockFolder(), 0o750)
 	}
 	return locks, Retry(ctx, func() (err error) {
-		locks.Close()
 		if locks.conn, err = db.Conn(ctx); err != nil {
 			return err
 		}
-		locks.holder, err = endWhenSilent(ctx, locks.conn)
+		if locks.holder, err = endWhenSilent(ctx, locks.conn); err != nil {
+			locks.Close()
+		}
 		return err
 	})
 }

@@ -99,7 +99,7 @@ func (w *Writer) Progress(ctx context.Context) (map[stream.Partition]stream.Prog
 func (w *Writer) CountedByOthers(ctx context.Context, types []string) (counted bool, err error) {
 	views := w.tables[rank.Views]
 	if views.refusal != nil {
-		return false, nil
+		return false, nil //nolint:nilerr // Views that are not written cannot count twice.
 	}
 	err = w.db.QueryRowContext(ctx, "SELECT NOT EXISTS (SELECT 1 FROM rollrank_offsets) AND EXISTS (SELECT 1 FROM "+views.name+
 		") AND EXISTS (SELECT 1 FROM event_handled WHERE event_type IN "+sqlio.Placeholders(len(types))+")", sqlio.Args(types)...).Scan(&counted)
