@@ -26,7 +26,7 @@ func init() {
 
 // What one connection may hold: cells still being summed, and packed blocks kept back for a retry.
 const (
-	maxCells     = 7 << 15 // With the recent ones, 2^18.
+	maxCells     = 1 << 18
 	maxHeldBytes = 32 << 20
 )
 
@@ -65,7 +65,7 @@ type output struct {
 }
 
 func (fn *readFn) ProcessElement(ctx context.Context, item int, views, likes, orders func(int, []byte), tallies func(tally)) error {
-	tables := sync.Pool{New: func() any { return new(sums.Table) }}
+	tables := sync.Pool{New: func() any { return sums.NewTable(maxCells) }}
 	merged := newPremerge(fn.Scan.Partitions, views, likes, orders)
 	err := rangeread.Read(ctx, fn.Scan.Database, fn.Scan.Connections, fn.Scan.Items[item],
 		func(ctx context.Context, db *sqlio.DB, r ranksql.Range, send func(output) error) error {
