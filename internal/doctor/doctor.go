@@ -124,12 +124,16 @@ func Sources(ctx context.Context, db *sqlio.DB, tables rank.SourceTables, zone, 
 }
 
 func checkPlan(source ranksql.Source, in rank.Inputs) Finding {
-	method, _ := source.Method(in.From30d, in.Until)
+	access := source.Access(in.From30d, in.Until)
 	finding := Finding{Level: OK, Subject: source.Kind.String(), Detail: fmt.Sprintf("%s, key (%s), %s %s: read by %s", source.Table,
-		strings.Join(source.Shape.Indexes["PRIMARY"], ", "), source.Value, source.Shape.Type(source.Value), method)}
-	if source.Shape.IndexOn(source.Time) == "" {
+		strings.Join(source.Shape.Indexes["PRIMARY"], ", "), source.Value, source.Shape.Type(source.Value), access.Method)}
+	switch {
+	case source.Shape.IndexOn(source.Time) == "":
 		finding.Level, finding.Detail = Warn, finding.Detail+"; with no index on the time, every run reads the whole table"
 		finding.Fix = fmt.Sprintf("CREATE INDEX idx_bucket_time ON %s (%s);", sqlio.QuoteTable(source.Table), sqlio.Quote(source.Time))
+	case access.SlowedByHistory:
+		finding.Level, finding.Detail = Warn, finding.Detail+"; its older rows make every run's read at least twice as slow"
+		finding.Fix = fmt.Sprintf("CREATE INDEX idx_time_value ON %s (%s, %s);", sqlio.QuoteTable(source.Table), sqlio.Quote(source.Time), sqlio.Quote(source.Value))
 	}
 	return finding
 }

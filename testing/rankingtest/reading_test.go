@@ -5,6 +5,7 @@ import (
 	"math"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -177,6 +178,52 @@ func TestEveryReadMethodCoversTheWindowOnce(t *testing.T) {
 			t.Errorf("%s: %.2000s", name, cmp.Diff(want, got))
 		}
 	}
+}
+
+func TestOneProductWithMostOfTheRowsIsReadFirst(t *testing.T) {
+	t.Parallel()
+	s := NewShop(t, servertest.MySQL(t), ranksql.ProductFirst)
+	var rows []reference.Row
+	for bucket := range 30 * 288 {
+		at := s.Row(rank.Views, 0, 29, 0).At.Truncate(24 * time.Hour).Add(time.Duration(bucket) * rank.BucketLength)
+		for _, id := range []int64{int64(bucket % 100), 500} {
+			rows = append(rows, reference.Row{Source: rank.Views, ProductID: id, At: at, Value: "1"})
+		}
+	}
+	s.Add(rows...)
+	source, err := ranksql.OpenSource(t.Context(), s.DB, rank.Views, rank.StandardTables().Views, time.UTC)
+	if err != nil {
+		t.Fatal(err)
+	}
+	source.Rows, source.Shape.Distinct = 1e6, 1e6
+	ranges, err := source.Plan(t.Context(), rank.CutsOf([]rank.Inputs{rank.Inputs{}.At(Anchor, s.Rules.Zone)}), 4)
+	if err != nil || len(ranges) < 4 || ranges[0].LastID != 500 {
+		t.Errorf("planned %v: %v", ranges, err)
+	}
+}
+
+func TestAnIndexThatHoldsTheValueSkipsOlderRows(t *testing.T) {
+	t.Parallel()
+	s := NewShop(t, servertest.MySQL(t), ranksql.ProductFirst)
+	s.Fill(60, 50)
+	in := rank.Inputs{}.At(Anchor, s.Rules.Zone)
+	access := func() ranksql.Access {
+		source, err := ranksql.OpenSource(t.Context(), s.DB, rank.Views, rank.StandardTables().Views, time.UTC)
+		if err != nil {
+			t.Fatal(err)
+		}
+		source.Rows, source.Shape.Distinct, source.Oldest = 1e7, 1e6, source.Oldest.AddDate(-1, 0, 0)
+		return source.Access(in.From30d, in.Until)
+	}
+	if got := access(); !got.SlowedByHistory {
+		t.Errorf("without the index: %+v", got)
+	}
+	s.Exec("CREATE INDEX idx_time_value ON product_view_metrics (bucket_time, view_count)")
+	if got := access(); got.SlowedByHistory || got.Method != ranksql.ByTime || got.Index != "idx_time_value" {
+		t.Errorf("with it: %+v", got)
+	}
+	s.Publish().Expect(0)
+	s.CheckCurrent()
 }
 
 func TestAKilledQueryIsReadAgainWithoutCountingTwice(t *testing.T) {

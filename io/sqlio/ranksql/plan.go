@@ -12,54 +12,12 @@ import (
 	"github.com/rollrank/rollrank/io/sqlio"
 )
 
-// Method is a way to read a window. None of them makes the server sort or group against an index.
-type Method string
-
-// The read methods.
-const (
-	ByTime    Method = "time ranges"    // Stream rows from an index that starts with the time.
-	ByProduct Method = "product ranges" // Walk a product-first key, and let the server sum each product.
-	BySeek    Method = "product seeks"  // The same, jumping over each product's rows outside the window.
-	FullScan  Method = "full scan"      // No index helps.
-)
-
 const (
 	rowsPerRange = 1_000_000 // Bounds what a worker holds, and what a retry repeats.
 	minSplitRows = 20_000    // Below this, more queries cost more than they save.
 	idSamples    = 12        // Places in the window at which to sample product ids...
 	idsPerSample = 2_000     // ...and about how many ids to take from each.
 )
-
-// Relative costs of the methods on a product-first table, in nanoseconds of server time.
-const (
-	costToSum    = 250   // A row of the window, in key order.
-	costToSkip   = 130   // A row outside it.
-	costToSeek   = 6_000 // A product.
-	costToLookUp = 1_100 // A row found through the time index.
-)
-
-// Method returns the cheapest way to read a span, and the index it uses.
-func (s Source) Method(from, until time.Time) (Method, string) {
-	timeIndex := s.Shape.IndexOn(s.Time)
-	switch {
-	case timeIndex == "PRIMARY" || s.db.Embedded:
-		return ByTime, timeIndex
-	case !s.Shape.KeyStartsWith(s.ProductID, s.Time) && timeIndex != "":
-		return ByTime, timeIndex
-	case !s.Shape.KeyStartsWith(s.ProductID, s.Time):
-		return FullScan, ""
-	}
-	inside := s.rowsWithin(from, until)
-	scan := inside*costToSum + (s.Rows-inside)*costToSkip
-	seek := inside*costToSum + s.Shape.Distinct*costToSeek
-	switch {
-	case timeIndex != "" && inside*costToLookUp < min(scan, seek):
-		return ByTime, timeIndex
-	case s.Shape.Distinct > 0 && seek < scan:
-		return BySeek, "PRIMARY"
-	}
-	return ByProduct, "PRIMARY"
-}
 
 // rowsWithin assumes that rows are spread evenly over the table's life.
 func (s Source) rowsWithin(from, until time.Time) int64 {
@@ -72,8 +30,8 @@ func (s Source) rowsWithin(from, until time.Time) int64 {
 // The estimates affect only speed: the ranges always cover every product and instant exactly once.
 func (s Source) Plan(ctx context.Context, cuts rank.Cuts, readers int) ([]Range, error) {
 	from, until := cuts[0], cuts[len(cuts)-1]
-	whole := Range{Source: s.Kind, Table: s.SourceTable, FirstID: math.MinInt64, LastID: math.MaxInt64}
-	whole.Method, whole.Index = s.Method(from, until)
+	access := s.Access(from, until)
+	whole := Range{Source: s.Kind, Table: s.SourceTable, Method: access.Method, Index: access.Index, FirstID: math.MinInt64, LastID: math.MaxInt64}
 	if s.db.Embedded {
 		whole.Index = ""
 	}
@@ -129,6 +87,9 @@ func splitByProduct(whole Range, ids []int64, pieces int) []Range {
 			r := rest
 			r.LastID, rest.FirstID = last, last+1
 			ranges = append(ranges, r)
+		} else if n := len(ranges); n > 0 && ranges[n-1].LastID == last {
+			// One product fills several pieces, so its range must not be the last to start.
+			ranges[0], ranges[n-1] = ranges[n-1], ranges[0]
 		}
 	}
 	return append(ranges, rest)

@@ -127,6 +127,23 @@ func (b *bench) pair(ctx context.Context, layout ranksql.Layout, plainName, name
 func (b *bench) history(ctx context.Context, layout ranksql.Layout) error {
 	ratio, _, err := b.pair(ctx, layout, "month", "year", "run", "--anchor", anchor.String())
 	b.targets.AtMost(fmt.Sprintf("A year of older rows, %s", layout), ratio, byLayout(layout, 1.25, 2), "x")
+	if err != nil || layout == ranksql.TimeFirst {
+		return err
+	}
+	d, err := b.open(ctx, "year", layout)
+	if err != nil {
+		return err
+	}
+	defer d.Close()
+	for _, source := range rank.Sources {
+		table := rank.StandardTables().Of(source)
+		defer d.ExecContext(ctx, "DROP INDEX idx_time_value ON "+table.Table) //nolint:errcheck // The next run reports one that is left.
+		if err := benchkit.Exec(ctx, d, fmt.Sprintf("CREATE INDEX idx_time_value ON %s (%s, %s)", table.Table, table.Time, table.Value)); err != nil {
+			return err
+		}
+	}
+	ratio, _, err = b.pair(ctx, layout, "month", "year", "run", "--anchor", anchor.String())
+	b.targets.AtMost("The same, with the index that doctor suggests", ratio, 2, "x")
 	return err
 }
 
