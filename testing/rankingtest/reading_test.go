@@ -180,28 +180,6 @@ func TestEveryReadMethodCoversTheWindowOnce(t *testing.T) {
 	}
 }
 
-func TestOneProductWithMostOfTheRowsIsReadFirst(t *testing.T) {
-	t.Parallel()
-	s := NewShop(t, servertest.MySQL(t), ranksql.ProductFirst)
-	var rows []reference.Row
-	for bucket := range 30 * 288 {
-		at := s.Row(rank.Views, 0, 29, 0).At.Truncate(24 * time.Hour).Add(time.Duration(bucket) * rank.BucketLength)
-		for _, id := range []int64{int64(bucket % 100), 500} {
-			rows = append(rows, reference.Row{Source: rank.Views, ProductID: id, At: at, Value: "1"})
-		}
-	}
-	s.Add(rows...)
-	source, err := ranksql.OpenSource(t.Context(), s.DB, rank.Views, rank.StandardTables().Views, time.UTC)
-	if err != nil {
-		t.Fatal(err)
-	}
-	source.Rows, source.Shape.Distinct = 1e6, 1e6
-	ranges, err := source.Plan(t.Context(), rank.CutsOf([]rank.Inputs{rank.Inputs{}.At(Anchor, s.Rules.Zone)}), 4)
-	if err != nil || len(ranges) < 4 || ranges[0].LastID != 500 {
-		t.Errorf("planned %v: %v", ranges, err)
-	}
-}
-
 func TestAnIndexThatHoldsTheValueSkipsOlderRows(t *testing.T) {
 	t.Parallel()
 	s := NewShop(t, servertest.MySQL(t), ranksql.ProductFirst)

@@ -87,9 +87,6 @@ func splitByProduct(whole Range, ids []int64, pieces int) []Range {
 			r := rest
 			r.LastID, rest.FirstID = last, last+1
 			ranges = append(ranges, r)
-		} else if n := len(ranges); n > 0 && ranges[n-1].LastID == last {
-			// One product fills several pieces, so its range must not be the last to start.
-			ranges[0], ranges[n-1] = ranges[n-1], ranges[0]
 		}
 	}
 	return append(ranges, rest)
