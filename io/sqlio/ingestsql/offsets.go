@@ -94,15 +94,15 @@ func (w *Writer) Progress(ctx context.Context) (map[stream.Partition]stream.Prog
 	return all, err
 }
 
-// CountedByOthers reports whether views, and events of the given types, were counted before any
-// partition was claimed. It is one statement, so that a consumer starting beside this one is not taken for another system.
+// CountedByOthers reports whether views, and events of the given types, were counted with no trace
+// of rollrank. It is one statement, so that a consumer starting beside this one is not taken for another system.
 func (w *Writer) CountedByOthers(ctx context.Context, types []string) (counted bool, err error) {
 	views := w.tables[rank.Views]
 	if views.refusal != nil {
 		return false, nil //nolint:nilerr // Views that are not written cannot count twice.
 	}
-	err = w.db.QueryRowContext(ctx, "SELECT NOT EXISTS (SELECT 1 FROM rollrank_offsets) AND EXISTS (SELECT 1 FROM "+views.name+
-		") AND EXISTS (SELECT 1 FROM event_handled WHERE event_type IN "+sqlio.Placeholders(len(types))+")", sqlio.Args(types)...).Scan(&counted)
+	err = w.db.QueryRowContext(ctx, "SELECT NOT EXISTS (SELECT 1 FROM rollrank_offsets) AND NOT EXISTS (SELECT 1 FROM rollrank_seen_views)"+
+		" AND EXISTS (SELECT 1 FROM "+views.name+") AND EXISTS (SELECT 1 FROM event_handled WHERE event_type IN "+sqlio.Placeholders(len(types))+")", sqlio.Args(types)...).Scan(&counted)
 	return counted, err
 }
 
