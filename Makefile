@@ -13,13 +13,10 @@ build:
 	go build -o bin/rollrank ./cmd/rollrank
 
 servers:
-	@{ command -v mysqld && command -v redis-server; } >/dev/null || $(MAKE) --no-print-directory -s .tools/servers
+	@{ mysqld --version | grep ' Ver [89]' && command -v redis-server; } >/dev/null 2>&1 || $(MAKE) --no-print-directory -s .tools/servers
 
 .tools/servers:
 	testing/tools/conda-install $@ mysql-server=8.4 redis-server
-
-.tools/mariadb:
-	testing/tools/conda-install $@ mariadb
 
 .tools/bin/golangci-lint:
 	GOBIN=$(CURDIR)/.tools/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINTER_VERSION)
@@ -27,13 +24,15 @@ servers:
 test: build servers
 	$(WITH_SERVERS) go test -count=1 ./...
 
-test-race: build servers
-	CGO_ENABLED=1 $(WITH_SERVERS) go test -count=1 -race -timeout 30m ./...
+test-race: servers
+	CGO_ENABLED=1 GORACE='halt_on_error=1 atexit_sleep_ms=0' $(WITH_SERVERS) go test -count=1 -race -timeout 30m ./...
 
 test-faults: build servers
 	go test -count=1 -timeout 60m -v -run TestSeededFaults ./testing/faults -faults 200
 
-test-mariadb: build servers .tools/mariadb
+test-mariadb: export PATH := $(PATH):/usr/sbin
+test-mariadb: build .tools/servers
+	testing/tools/debian-install mariadbd mariadb-server-core mariadb-client-core
 	go test -count=1 -tags mariadb -run MariaDB ./testing/rankingtest
 
 test-flink: build servers

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -19,8 +20,12 @@ import (
 // Binary returns the path of bin/rollrank, which it builds if that is out of date.
 var Binary = sync.OnceValues(func() (string, error) {
 	path := filepath.Join(servertest.Root(), "bin", "rollrank")
-	build := exec.Command("go", "build", "-o", path, "./cmd/rollrank")
-	build.Dir, build.Env = servertest.Root(), append(os.Environ(), "CGO_ENABLED=0")
+	race, cgo := "-race=false", "CGO_ENABLED=0"
+	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		path, race, cgo = path+"-race", "-race", "CGO_ENABLED=1"
+	}
+	build := exec.Command("go", "build", race, "-o", path, "./cmd/rollrank")
+	build.Dir, build.Env = servertest.Root(), append(os.Environ(), cgo)
 	if output, err := build.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("build rollrank: %w\n%s", err, output)
 	}

@@ -15,7 +15,7 @@ import (
 )
 
 func startMariaDB(t *testing.T) servertest.MySQLServer {
-	program, err := servertest.Program("mariadb", "mariadbd")
+	program, err := exec.LookPath("mariadbd")
 	if err != nil {
 		t.Fatal(err)
 	}
