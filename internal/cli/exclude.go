@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
@@ -35,7 +36,7 @@ func (a *app) excludeAddCommand() *cobra.Command {
 			if err := ranksql.Exclude(command.Context(), db, *reason, ids); err != nil {
 				return err
 			}
-			a.printf("Excluded %d. The lists follow from the next run.\n", len(ids))
+			a.printf("Excluded %s. The lists follow from the next run.\n", strings.Join(args, ", "))
 			return nil
 		})
 	}

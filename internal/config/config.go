@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"log/slog"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -79,7 +80,9 @@ func Load(flags *pflag.FlagSet, known []string, path string) (Sections, error) {
 	if path = cmp.Or(path, defaultFile); err != nil {
 		return Sections{}, fmt.Errorf("%s: %w", path, err)
 	}
-	warnOfUnknownVariables(known)
+	if err := checkVariables(known); err != nil {
+		return Sections{}, err
+	}
 	for _, name := range Names(flags) {
 		value, origin := os.Getenv(variable(name)), variable(name)
 		if node, inFile := stored.Settings[key(name)]; value == "" && inFile {
@@ -146,9 +149,12 @@ func (f file) check(known []string) error {
 	return errors.Join(problems...)
 }
 
-// warnOfUnknownVariables does not fail, because Kubernetes sets ROLLRANK_PORT and the like for a
-// service of that name.
-func warnOfUnknownVariables(known []string) {
+// meantAsZone matches ZONE, TIMEZONE, TZ and their slips.
+var meantAsZone = regexp.MustCompile(`ZO|OZ|ZN|TZ`)
+
+// checkVariables only warns of most unknown names, because scripts and Kubernetes set their own with
+// this prefix. A misspelt zone is refused: the default would give wrong lists that look right.
+func checkVariables(known []string) error {
 	names := []string{AdminTokenVariable, ServiceTokenVariable, KafkaPasswordVariable, fileVariable}
 	for _, setting := range known {
 		names = append(names, variable(setting))
@@ -156,8 +162,13 @@ func warnOfUnknownVariables(known []string) {
 	for _, pair := range os.Environ() {
 		name, _, _ := strings.Cut(pair, "=")
 		injected := strings.Contains(name, "_PORT") || strings.HasSuffix(name, "_SERVICE_HOST")
-		if strings.HasPrefix(name, variablePrefix) && !injected && !slices.Contains(names, name) {
+		switch {
+		case !strings.HasPrefix(name, variablePrefix) || injected || slices.Contains(names, name):
+		case meantAsZone.MatchString(name):
+			return fmt.Errorf("%s is not a setting: rename it to ROLLRANK_ZONE or ROLLRANK_STORAGE_ZONE, or unset it", name)
+		default:
 			slog.Warn("ignoring a variable that is not a setting; see docs/commands.md for the names", "variable", name)
 		}
 	}
+	return nil
 }

@@ -67,3 +67,14 @@ func TestBadFilesNameTheLine(t *testing.T) {
 		}
 	}
 }
+
+func TestAMisspeltZoneVariableIsRefused(t *testing.T) {
+	for name, refused := range map[string]bool{"ROLLRANK_TIMEZONE": true, "ROLLRANK_ZOEN": true, "ROLLRANK_TZ": true, "ROLLRANK_HOME": false, "ROLLRANK_PORT": false} {
+		t.Run(name, func(t *testing.T) {
+			t.Setenv(name, "UTC")
+			if _, _, err := load(t, ""); (err != nil) != refused {
+				t.Errorf("got %v", err)
+			}
+		})
+	}
+}
