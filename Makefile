@@ -66,6 +66,6 @@ dist:
 		name=rollrank-$(VERSION)-$$platform; \
 		GOOS=$${platform%-*} GOARCH=$${platform#*-} go build -o dist/$$name/rollrank \
 			-ldflags "-s -w -X github.com/rollrank/rollrank/internal/cli.version=$(VERSION)" ./cmd/rollrank && \
-		cp -R README.md CHANGELOG.md docs deploy dist/$$name && \
+		cp -R *.md docs deploy dist/$$name && \
 		tar -czf dist/$$name.tar.gz -C dist $$name && rm -r dist/$$name || exit; \
 	done
