@@ -24,6 +24,8 @@ servers:
 test: build servers
 	$(WITH_SERVERS) go test -count=1 ./...
 
+# SQLite is translated C, which the detector slows by an order of magnitude, so it is left out.
+test-race: export GOFLAGS += -gcflags=modernc.org/sqlite/lib=-race=false
 test-race: servers
 	CGO_ENABLED=1 GORACE='halt_on_error=1 atexit_sleep_ms=0' $(WITH_SERVERS) go test -count=1 -race -timeout 30m ./...
 
