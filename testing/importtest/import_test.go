@@ -263,7 +263,7 @@ func TestInterruptedAndRacingImports(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer func() { _ = blocker.Rollback() }()
-	servertest.Exec(t, blocker, "INSERT INTO product_order_metrics (product_id, bucket_time, order_count, quantity, sales_amount) VALUES (1, '2026-04-13 15:00:00', 0, 0, 0)")
+	servertest.Exec(t, blocker, "/* Not for WritingOrders to find. */ INSERT INTO product_order_metrics (product_id, bucket_time, order_count, quantity, sales_amount) VALUES (1, '2026-04-13 15:00:00', 0, 0, 0)")
 	killed := s.Start("import", "a.csv")
 	writer := s.Await(WritingOrders)
 	_ = killed.Process.Kill()
